@@ -15,8 +15,8 @@ from time import process_time
 import numpy as np
 from wall_sites import SPEC, WallSite, meets, with_aggregate
 
-from service.quality.design import DesignRequest, design, design_sheet
-from service.tables.output import to_csv
+from service.design import DesignRequest, design, design_sheet
+from service.reports.answers import to_csv
 from service.tasks import open_store
 from training.run import train_file
 

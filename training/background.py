@@ -10,7 +10,7 @@ from pathlib import Path
 
 from service.api.job_folder import JobFolder
 from service.core.errors import GroutwallError
-from service.tables.sheet import ReadOptions
+from service.reading.sheet import ReadOptions
 from service.tasks import open_store
 
 

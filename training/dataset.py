@@ -18,8 +18,8 @@ from service.core.rows import Rows
 from service.core.variable import Variable
 from service.models.model import Model
 from service.models.task import Task
-from service.tables.output import to_csv
-from service.tables.sheet import Sheet
+from service.reading.sheet import Sheet
+from service.reports.answers import to_csv
 
 _ROWS_NAMED = 50  # in one message
 

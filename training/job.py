@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from service.models.model import Model
 from service.models.package import Export
-from service.tables.sheet import Sheet
+from service.reading.sheet import Sheet
 from training.dataset import Dataset
 from training.report import Section
 

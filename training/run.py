@@ -12,7 +12,7 @@ from service.models.card import ROWS_FILE, Source
 from service.models.model import Model
 from service.models.package import package
 from service.models.store import Store
-from service.tables.sheet import ReadOptions, Sheet, read_sheet
+from service.reading.sheet import ReadOptions, Sheet, read_sheet
 from training import report
 from training.dataset import Dataset
 from training.job import Job, Recipe, Trainer

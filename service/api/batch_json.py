@@ -17,7 +17,7 @@ from service.core.limits import MAX_OWN_VARIABLES, MAX_TEXT_LENGTH
 from service.core.rows import Points, Rows
 from service.core.schema import Schema, Text
 from service.models.task import Task
-from service.tables.table import check_size
+from service.reading.table import check_size
 
 CHUNK_ROWS = 10_000  # enough that the fixed cost of a chunk is lost in it
 OWN = "other"  # the field that holds a site's own variables

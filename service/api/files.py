@@ -17,11 +17,11 @@ from service.api.state import state_of
 from service.core.answers import Note
 from service.grouting import trials
 from service.models.model import Model, Provenance
-from service.tables.inspection import CellFault, cell_faults
-from service.tables.output import NO_TABS, Columns, Tabs, for_spreadsheet
-from service.tables.predict import predict_file
-from service.tables.sheet import ReadOptions, Sheet
-from service.tables.writers import json_parts
+from service.reading.inspection import CellFault, cell_faults
+from service.reading.sheet import ReadOptions, Sheet
+from service.reports.answers import NO_TABS, Columns, Tabs, for_spreadsheet
+from service.reports.predict import predict_file
+from service.reports.writers import json_parts
 
 Format = Literal["csv", "xlsx"]
 

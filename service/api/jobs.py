@@ -21,7 +21,7 @@ from typing_extensions import TypedDict
 from service import settings
 from service.api.job_folder import JobFolder
 from service.models.store import Store
-from service.tables.sheet import ReadOptions
+from service.reading.sheet import ReadOptions
 
 _LIBRARIES = ("matplotlib", "onnx", "scipy", "skl2onnx", "sklearn", "threadpoolctl")
 _PACKAGES_FOLDER = Path(__file__).resolve().parents[2]  # holds `service` and `training`

@@ -12,14 +12,14 @@ from service.commands.results import deliver_table
 from service.commands.shared import choose_model
 from service.commands.terminal import say
 from service.concrete.catalogue import FACTORS, INGREDIENTS, MASS_SUFFIX, PROPERTIES, STRENGTH
+from service.concrete.estimate import USUAL_SPEC_AGE
 from service.core.errors import FieldError, InputError, Problem, problems_of
+from service.core.prose import counted
 from service.core.units import split_name
 from service.core.variable import Variable
+from service.design import Design, DesignRequest, design, design_sheet
+from service.design.schema import FIRST_TRIALS, MIXES
 from service.models.model import Model
-from service.quality.design import Design, DesignRequest, design, design_sheet
-from service.quality.design.schema import FIRST_TRIALS, MIXES
-from service.quality.estimate import USUAL_SPEC_AGE
-from service.quality.wording import counted
 
 _FORMS = {
     "--require": "PROPERTY=MIN:MAX",

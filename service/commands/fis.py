@@ -22,8 +22,8 @@ from service.models.card import Source
 from service.models.model import Model
 from service.models.package import Export, package
 from service.models.store import Store
-from service.tables.delimited import decode
-from service.tables.sheet import read_file
+from service.reading.sheet import read_file
+from service.reading.sources.delimited import decode
 
 MAX_FIS_BYTES = 4 * MIB
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from service.tables.sheet import ReadOptions
+from service.reading.sheet import ReadOptions
 
 
 def add_table(parser: ArgumentParser, what: str) -> None:

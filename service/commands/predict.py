@@ -7,10 +7,10 @@ from service.commands.results import deliver_table, is_workbook
 from service.commands.shared import choose_model, tell_reading
 from service.commands.terminal import refuse_overwrite, say
 from service.core.errors import InputError
+from service.core.prose import counted
 from service.grouting import trials
-from service.quality.wording import counted
-from service.tables.predict import predict_file
-from service.tables.sheet import read_file
+from service.reading.sheet import read_file
+from service.reports.predict import predict_file
 from service.tasks import TASKS
 
 _ERRORS_SHOWN = 20

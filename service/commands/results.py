@@ -4,8 +4,8 @@ import io
 from pathlib import Path
 
 from service.commands.terminal import deliver
-from service.tables.output import NO_TABS, Columns, Tabs, for_spreadsheet, to_csv
-from service.tables.sheet import Sheet
+from service.reading.sheet import Sheet
+from service.reports.answers import NO_TABS, Columns, Tabs, for_spreadsheet, to_csv
 
 
 def is_workbook(output: Path | None) -> bool:

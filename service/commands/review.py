@@ -10,12 +10,12 @@ from service.commands.results import deliver_table, is_workbook
 from service.commands.shared import choose_model, tell_reading
 from service.commands.terminal import deliver, refuse_overwrite, say
 from service.core.errors import InputError
+from service.core.prose import counted, figure
 from service.quality.review.rule import AcceptanceRule, terms_of
 from service.quality.review.schema import Acceptance, Counts, ResultFinding
-from service.quality.wording import counted, figure
-from service.tables.review import report, summary
-from service.tables.review.reading import ReviewedRun, review_file
-from service.tables.sheet import read_file
+from service.reading.sheet import read_file
+from service.reports.review import report, summary
+from service.reports.review.reading import ReviewedRun, review_file
 
 _SHOWN = 20  # lines of a list: about a screenful
 

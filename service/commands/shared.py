@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from service.commands.terminal import say
 from service.models.model import Model
-from service.tables.sheet import Sheet
+from service.reading.sheet import Sheet
 from service.tasks import open_store
 
 

@@ -6,7 +6,7 @@ from service.commands.options import add_output
 from service.commands.results import is_workbook
 from service.commands.terminal import deliver
 from service.core.errors import InputError
-from service.tables.templates import TEMPLATES, blank
+from service.reports.templates import TEMPLATES, blank
 from service.tasks import open_store
 
 

@@ -7,7 +7,7 @@ from service.commands.options import add_table, reading
 from service.commands.parsing import whole_number, whole_numbers
 from service.commands.terminal import now_and_then, say
 from service.core.errors import InputError
-from service.tables.sheet import read_file
+from service.reading.sheet import read_file
 from service.tasks import TASKS, open_store
 
 

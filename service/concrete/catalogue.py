@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from service.core.errors import TooLargeError
-from service.core.labels import DATA_ORIGIN, REFERENCE
+from service.core.labels import DATA_ORIGIN, LOCATION, REFERENCE, REMARKS
 from service.core.limits import MAX_OWN_VARIABLES
 from service.core.rows import Layout
 from service.core.units import name_in_words
@@ -183,6 +183,14 @@ BATCH = replace(
     headings=("ref", "batch", "batch ticket", "ticket", "delivery ticket", "delivery note",
               "docket", "set", "cube set", "cylinder set", "sample"),
 )  # fmt: skip
+CAST_DATE = Variable("cast_date", "Date cast", "label", levels=())  # in rows, as ISO 8601
+SPECIMEN_ID = Variable("specimen_id", "Specimen's own number", "label", levels=())
+VOID = Variable("void", "Void", "label", levels=())
+# Wide enough for any published factor for a specimen's shape, but not for a percentage.
+CORRECTION = Variable(
+    "correction", "Correction for the specimen's shape", "input", 0.5, 1.5,
+    "give a factor, such as 0.96",
+)  # fmt: skip
 LIMITS = tuple(measured.limit(end) for measured in PROPERTIES for end in ("min", "max"))
 
 PROPERTY = {measured.name: measured for measured in PROPERTIES}
@@ -190,7 +198,7 @@ CATALOGUE: dict[str, Variable] = {
     variable.name: variable
     for variable in (
         *INGREDIENTS, *FACTORS, AGE, BREAK_AGE, BREAK_STRENGTH, *PROPERTIES, *LIMITS, SPEC_AGE,
-        MIX_ID, BATCH, DATA_ORIGIN,
+        CORRECTION, MIX_ID, BATCH, LOCATION, CAST_DATE, SPECIMEN_ID, VOID, REMARKS, DATA_ORIGIN,
     )
 }  # fmt: skip
 REQUIRED = tuple(name for name, declared in CATALOGUE.items() if declared.required)

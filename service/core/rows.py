@@ -69,6 +69,8 @@ class Rows:
     levels: dict[str, Texts] = field(default_factory=dict)  # each categorical factor's text
     problems: dict[int, list[Problem]] = field(default_factory=dict)
     unread: frozenset[int] = frozenset()  # rows whose problems are final: they hold no values
+    labels: dict[str, Texts] = field(default_factory=dict)  # text that names or describes each row
+    bounds: dict[str, Texts] = field(default_factory=dict)  # by result: "<", ">" or "" for each row
 
     @classmethod
     def of(cls, layout: Layout, columns: Mapping[str, ArrayLike], size: int | None = None) -> Self:
@@ -96,8 +98,16 @@ class Rows:
 
     def take(self, rows: Ints) -> "Rows":
         """A copy of these rows, in this order and without their problems. Rows may repeat."""
-        levels = {name: texts[rows] for name, texts in self.levels.items()}
-        return Rows(self.layout, self.values[:, rows], self.points.take(rows), levels)
+        levels, labels, bounds = (
+            {name: texts[rows] for name, texts in columns.items()}
+            for columns in (self.levels, self.labels, self.bounds)
+        )
+        values, points = self.values[:, rows], self.points.take(rows)
+        return Rows(self.layout, values, points, levels, labels=labels, bounds=bounds)
+
+    def label(self, name: str) -> Texts:
+        """A label that these rows may not have."""
+        return self.labels[name] if name in self.labels else np.full(len(self), "", dtype=object)
 
     def has_points(self) -> Mask:
         mask = np.zeros(len(self), dtype=bool)

@@ -1,6 +1,6 @@
 """Every variable of a soil and a grout. Requests, tables, cards and the page follow from these."""
 
-from service.core.labels import DATA_ORIGIN, REFERENCE
+from service.core.labels import DATA_ORIGIN, LOCATION, REFERENCE, REMARKS
 from service.core.variable import Variable
 
 _PERCENT = "give a percentage"
@@ -79,7 +79,18 @@ SIEVE_SIZE = Variable(
 PASSING = Variable("passing_pct", "Passing", "input", 0, 100, _PERCENT, required=True)
 OUTCOME = Variable("groutable", "Groutable", "result", levels=(), headings=("groutability",))
 
+STRATUM = Variable("stratum", "Stratum", "label", levels=())
+
 CATALOGUE = {
     variable.name: variable
-    for variable in (*REQUESTED, SIZE_RATIO, OUTCOME, REFERENCE, DATA_ORIGIN)
+    for variable in (
+        *REQUESTED,
+        SIZE_RATIO,
+        OUTCOME,
+        REFERENCE,
+        LOCATION,
+        STRATUM,
+        REMARKS,
+        DATA_ORIGIN,
+    )
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from service.concrete.task import STRENGTH
-from service.tables.sheet import read_sheet
+from service.reading.sheet import read_sheet
 from service.tasks import open_store
 from training.strength.programme import dataset
 

@@ -12,7 +12,7 @@ from service.grouting.catalogue import OUTCOME
 from service.grouting.criteria import VERDICTS
 from service.grouting.trends import RATIO
 from service.models.model import Model
-from service.tables.sheet import Sheet
+from service.reading.sheet import Sheet
 from training.dataset import Dataset
 
 _WENT_IN = ("1", "1.0", "1,0", "yes", "y", "true", "groutable", "pass", "passed", "success")

@@ -12,7 +12,7 @@ from service.concrete.inputs import NONE, described_by
 from service.core.arrays import Floats, Ints, Mask, Texts
 from service.core.errors import InputError
 from service.core.variable import Variable, level_key
-from service.tables.sheet import Sheet
+from service.reading.sheet import Sheet
 from training.dataset import Dataset
 from training.strength.ageing import REFERENCE_DAYS
 from training.strength.grouping import FEWEST_MIXES_OF_A_PROPERTY, Groups, group

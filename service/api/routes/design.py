@@ -12,7 +12,7 @@ from service.api.files import table_response
 from service.api.messages import reply
 from service.api.routing import DirectRoute, ModelOptions
 from service.api.single import model_for
-from service.quality.design import Design, DesignRequest, design, design_sheet
+from service.design import Design, DesignRequest, design, design_sheet
 
 router = APIRouter(prefix="/compressive-strength", tags=["quality"], route_class=DirectRoute)
 

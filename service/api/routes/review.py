@@ -28,8 +28,8 @@ from service.quality.review.findings import review
 from service.quality.review.rule import terms_of
 from service.quality.review.run import run_of
 from service.quality.review.schema import Findings, InSpec, ReviewRequest
-from service.tables.review import report, summary
-from service.tables.review.reading import ReviewedRun, review_file
+from service.reports.review import report, summary
+from service.reports.review.reading import ReviewedRun, review_file
 
 router = APIRouter(prefix="/compressive-strength", tags=["quality"], route_class=DirectRoute)
 

@@ -11,11 +11,11 @@ from service.api.files import BatchOptions, TableResults
 from service.api.messages import reply
 from service.api.routing import DirectRoute, Options, Upload
 from service.api.single import answer_one, model_for
+from service.concrete.curve import Curve, CurveRequest, curve
 from service.concrete.request import StrengthRequest
 from service.concrete.results import StrengthResult
 from service.concrete.task import STRENGTH
 from service.models.model import Provenance
-from service.quality.curve import Curve, CurveRequest, curve
 
 router = APIRouter(prefix="/compressive-strength", tags=["strength"], route_class=DirectRoute)
 

@@ -12,8 +12,8 @@ from service.api.messages import reply
 from service.api.routing import DirectRoute, ModelOptions, Upload
 from service.api.single import model_for
 from service.grouting import cements
-from service.tables.inspection import Inspection, inspect
-from service.tables.templates import TEMPLATES, blank
+from service.reading.inspection import Inspection, inspect
+from service.reports.templates import TEMPLATES, blank
 from service.tasks import TASKS
 
 router = APIRouter(tags=["tables"], route_class=DirectRoute)

@@ -10,10 +10,10 @@ import numpy as np
 
 from service.concrete import mix
 from service.concrete.catalogue import BREAK_STRENGTH, STRENGTH
+from service.concrete.estimate import predictor_of
 from service.core.arrays import Floats, Ints, Mask
 from service.core.domain import OUTSIDE
 from service.models.model import Model
-from service.quality.estimate import predictor_of
 from service.quality.review.batches import Batches
 from service.quality.review.cusum import SMALLEST_GROUP, TUNING, Alarm, chart
 from service.quality.review.grouping import firsts, group_by, medians, members

@@ -6,11 +6,11 @@ import numpy as np
 
 from service.concrete.conformity import BELOW
 from service.core.arrays import Floats
+from service.core.prose import figure
 from service.quality.review.acceptance import Assessment, Ends
 from service.quality.review.schema import Clause, Failure
 from service.quality.review.sets import Sets, against, is_beyond
 from service.quality.review.specimens import Specimens
-from service.quality.wording import figure
 
 
 def failures_of(assessment: Assessment) -> list[Failure]:

@@ -6,13 +6,13 @@ import numpy as np
 
 from service.concrete import mix
 from service.concrete.catalogue import BREAK_STRENGTH, STRENGTH
+from service.concrete.estimate import normal_cdf, predictor_of, stated, strength_fields
 from service.concrete.regressor import Estimate, to_scale
 from service.core.arrays import Floats, Ints
 from service.core.domain import OUTSIDE
 from service.core.limits import MAX_BREAKS
 from service.core.rows import Points, Rows
 from service.models.model import Model
-from service.quality.estimate import normal_cdf, predictor_of, stated, strength_fields
 from service.quality.review.batches import Batches
 from service.quality.review.grouping import group_by
 from service.quality.review.run import Run, Usable

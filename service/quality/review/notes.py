@@ -8,13 +8,13 @@ from service.concrete.catalogue import AGE
 from service.concrete.conformity import at_age
 from service.core.answers import Note
 from service.core.arrays import Ints
+from service.core.prose import counted
 from service.quality.review.batches import Batches
 from service.quality.review.control import Control
 from service.quality.review.grouping import group_by
 from service.quality.review.run import Run, Usable
 from service.quality.review.specimens import RowLimits, Specimens
 from service.quality.review.unnamed import LARGEST_SET
-from service.quality.wording import counted
 
 _SETTLED = 50  # batches of one mix, from which the change chart seldom misses one deviation
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from service.concrete.catalogue import STRENGTH
+from service.concrete.estimate import USUAL_SPEC_AGE
 from service.core.arrays import Ints, Mask
-from service.quality.estimate import USUAL_SPEC_AGE
+from service.core.prose import counted, joined
 from service.quality.review.acceptance import Assessment
 from service.quality.review.grouping import firsts, lower_medians, members
 from service.quality.review.run import Run, is_in_the_data
 from service.quality.review.schema import ResultFinding
 from service.quality.review.sets import is_beyond
-from service.quality.wording import counted, joined
 
 # A slipped decimal point is a factor of ten, and no plant's strength scatters by a factor of four.
 _SLIP_FACTOR = 4

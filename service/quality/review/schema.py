@@ -17,12 +17,12 @@ from service.concrete.catalogue import (
     SPEC_AGE,
     STRENGTH,
 )
+from service.concrete.estimate import StrengthFields
 from service.concrete.request import Spec, StrengthRequest
 from service.core.answers import Note
 from service.core.limits import MAX_BREAKS, MAX_REVIEW_ROWS
 from service.core.schema import schema_of
 from service.core.variable import UNBOUNDED, Variable
-from service.quality.estimate import StrengthFields
 from service.quality.review.cusum import Direction, Kind
 from service.quality.review.rule import Terms
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from service.concrete.catalogue import AGE, SPEC_AGE, STRENGTH, Property
 from service.concrete.conformity import at_age
+from service.concrete.estimate import USUAL_SPEC_AGE
 from service.core.arrays import Floats, Ints, Mask
-from service.quality.estimate import USUAL_SPEC_AGE
 from service.quality.review.batches import Batches
 from service.quality.review.grouping import fill_sources, firsts, group_by
 from service.quality.review.rule import Terms

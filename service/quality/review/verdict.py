@@ -6,6 +6,7 @@ Results are `accepted` only if nothing has failed and nothing is left open.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from service.core.prose import counted
 from service.quality.review import open_points
 from service.quality.review.acceptance import Assessment
 from service.quality.review.failures import failures_of
@@ -16,7 +17,6 @@ from service.quality.review.schema import (
     Outcome,
     ResultFinding,
 )
-from service.quality.wording import counted
 
 _FAILED = {  # by clause: one failure, and several
     "set_mean": ("set has a mean beyond the limits", "sets have a mean beyond the limits"),

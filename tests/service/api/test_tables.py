@@ -5,8 +5,8 @@ import io
 import openpyxl
 import pytest
 
-from service.tables.templates import TEMPLATES
-from tests.service.tables.test_layouts import as_workbook
+from service.reports.templates import TEMPLATES
+from tests.service.reading.test_layouts import as_workbook
 
 HEADER = ["Repère", "Cement (kg/m3)", "Water", "Sand", "Bentonite", "Age"]
 ROW = ["- cracked", 160.5, 330, 1550, 40, 28]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from service.concrete import catalogue
-from service.tables.output import to_csv
+from service.reports.answers import to_csv
 
 WINDOW = {"min_mpa": 1.5, "max_mpa": 4}
 SHOWN = ("predicted_mpa", "lower_mpa", "upper_mpa", "domain", "conformity", "properties")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal, norm
 
 from service.concrete.request import Spec
-from service.quality.design.chance import Specification, rectangle_probability
+from service.design.chance import Specification, rectangle_probability
 
 
 def card(**correlations):

@@ -1,0 +1,36 @@
+"""A file in and a table of answers out, for the command line and the batch routes alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from service.core.answers import Answers
+from service.grouting import cements
+from service.models.model import Model
+from service.reading.sheet import ReadOptions, Sheet, read_sheet
+from service.reports import answers as output
+
+
+class Predicted(NamedTuple):
+    sheet: Sheet
+    answers: Answers
+    columns: output.Columns
+
+
+def predict_file(
+    model: Model,
+    data: bytes,
+    options: ReadOptions,
+    *,
+    extrapolate: bool = False,
+    candidates: Sequence[str] = (),
+    typed: bool = False,
+    repeat_notes: bool = True,
+) -> Predicted:
+    parsed = cements.parse(candidates)
+    sheet = read_sheet(data, model.task, "predict", options, model, cements.supplied(parsed))
+    answers = cements.predict_for(model, sheet.rows, parsed, extrapolate, flat=True)
+    settings = [f"cement {candidate}" for candidate in candidates] + ["extrapolate"] * extrapolate
+    columns = output.beside(
+        sheet, answers, model, typed, settings=settings, repeat_notes=repeat_notes
+    )
+    return Predicted(sheet, answers, columns)

@@ -1,0 +1,229 @@
+"""Habits of laboratories' sheets that could pass unnoticed. All the tables are made up."""
+
+import pytest
+
+from service.core.errors import InputError
+from service.reading.sheet import read_sheet
+from service.tasks import TASKS
+from tests.service.reading.test_headings import beside_a_mix
+from tests.service.reading.test_registers import listed
+from tests.service.reading.test_sheet import read
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "field", "value"),
+    [
+        ("k (x10-9 m/s)", "2.5", "permeability_m_s", 2.5e-9),
+        ("Permeability (10⁻⁷ cm/s)", "2.5", "permeability_m_s", 2.5e-9),
+        ("Permeability 10-7 cm/s", "2.5", "permeability_m_s", 2.5e-9),
+        ("k (1E-9 m/s)", "2.5", "permeability_m_s", 2.5e-9),
+        ("Modulus (10³ MPa)", "1.2", "modulus_mpa", 1200),
+        ("k (m/s)", "2.5x10-9", "permeability_m_s", 2.5e-9),
+        ("k (m/s)", "2.5 · 10⁻⁹", "permeability_m_s", 2.5e-9),
+        ("Gravel 10-20 (kg/m3)", "700", "gravel_kg_m3", 700),
+        ("CEM III/B 32.5", "50", "cem_iii_b_32_5_kg_m3", 50),
+        ("Required (MPa)", "≥2.5", "spec_min_mpa", 2.5),
+        ("Max k (m/s)", "<= 1e-8", "spec_max_permeability_m_s", 1e-8),
+        ("Bent.", "40", "bentonite_kg_m3", 40),
+        ("Slump at site (mm)", "200", "slump_mm", 200),
+        ("FA", "40", "fly_ash_kg_m3", 40),
+        ("Slump 0 min (mm)", "200", "slump_mm", 200),
+        ("Initial slump (mm)", "200", "slump_mm", 200),
+        ("Slump min (mm)", "160", "spec_min_slump_mm", 160),
+    ],
+)
+def test_what_a_column_is_read_as(heading, cell, field, value):
+    sheet = beside_a_mix(f"UCS (MPa),{heading}", f"2,{cell}", purpose="review")
+    assert sheet.rows[field][0] == pytest.approx(value, rel=1e-9, abs=0)
+
+
+def test_a_slump_after_an_hour_is_neither_a_limit_nor_the_fresh_slump():
+    sheet = beside_a_mix("UCS (MPa),Slump 60 min (mm)", "2,150", purpose="review")
+    assert sheet.unused == ["Slump 60 min (mm)"]
+
+
+def test_a_bound_is_named_as_one():
+    sheet = beside_a_mix("UCS (MPa),k (m/s)", "2,<1e-9", purpose="review")
+    assert "k (m/s): is a bound" in sheet.error(0)
+
+
+def test_the_short_headings_of_a_mix_table():
+    rows = read("C,W,FA,CA,w/c,Age\n160,320,800,750,2,28").rows
+    masses = [rows[f"{name}_kg_m3"][0] for name in ("cement", "water", "sand", "gravel")]
+    assert masses == [160, 320, 800, 750]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "message"),
+    [
+        ("10mm,20mm,Age", "300,400,28", "10mm=gravel_kg_m3(?s:.*)20mm=gravel_kg_m3"),
+        ("B,Age", "40,28", "B=bentonite_kg_m3"),
+        ("Biochar,Glass,Bentonite,Age", "10,20,40,28", "Biochar(?s:.*)Glass"),
+        ("Biochar,Age", "10,28", "Biochar=biochar_kg_m3"),
+        ("Age,Spec (MPa)", "28,2.5", "seems to hold limits"),
+        ("Age,Specification", "28,2.5-4.0", "seems to hold limits"),
+        (",Age", "300,28", 'no heading, after "Sand"'),
+        ("Age,UCS (MPa),,", "28,2.1,2.2,0.6", 'no heading, after "UCS'),
+        ("Age,fck", "28,2.1", "fck=strength_mpa.*fck=spec_min_mpa"),
+        ("Age,UCS (MPa),Reserve", "28,2.1,0.6", 'Reserve" has numbers like those of "UCS'),
+        ("Age,Min (MPa),Resistenza", "28,2,0.6", "Resistenza=strength_mpa"),
+        ("Age,UCS (MPa),\N{GREEK SMALL LETTER SIGMA}3 (kPa)", "28,2.1,200", "seems to hold test"),
+        ("Age,UCS (MPa),Limit", "28,2.1,1.5", "seems to hold limits"),
+        ("Age,Résistance 7 jours", "28,0.6", "seems to hold test results"),
+        ("Age,Dia (mm),Fmax (kN)", "28,100,16", "seems to hold failure loads"),
+        ("Age,Dia (mm),Load (ton)", "28,100,1.6", "seems to hold failure loads"),
+        ("Age,UCS (MPa),Retest (MPa)", "28,2.1,0.6", "Retest.*seems to hold test results"),
+    ],
+)
+def test_what_may_be_an_ingredient_or_a_result_stops_the_file(headings, cells, message):
+    with pytest.raises(InputError, match=message):
+        read(f"Cement,Water,Sand,{headings}\n160,330,800,{cells}")
+
+
+def test_codes_and_other_quantities_are_no_results():
+    sheet = beside_a_mix("UCS (MPa),Plant,Air,Haul", "2.1,2,1.5,45.5", purpose="train")
+    assert sheet.unused == ["Plant", "Air", "Haul"]
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "strengths"),
+    [
+        ("Flexural,,UCS (MPa),", "7 days,28 days,7 days,28 days", [3, 4]),
+        ("Density (kg/m3),,UCS (MPa) at age (days),", "7,28,7,28", [3, 4]),
+        ("Age,Target,Strength,Mean", "(days),strength (MPa),(MPa),(MPa)", [3]),
+        ("7 days,,28 days,", "Mass (kg),Strength (MPa),Mass (kg),Strength (MPa)", [2, 4]),
+        ("UCS 28d (MPa),,,", "I,II,III,Mean of 3", [1, 2, 3]),
+    ],
+)
+def test_the_upper_row_of_a_header_is_not_dropped(upper, lower, strengths):
+    text = f"Mix,Materials (kg/m3),,,{upper}\n,Cement,Water,Sand,{lower}\nA,160,330,800,1,2,3,4"
+    assert read(text, "train").rows["strength_mpa"].tolist() == strengths
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "mpa"),
+    [
+        ("Width,Length,Height,Load (kN)", "100,102,99,20.4", 2),
+        ("Specimen size (mm),Load (kN)", "150x150x150,45", 2),
+        ("Type,Dimensions (cm),Load (kN)", "Cylinder,10 x 20,15.708", 2),
+        ("Size (mm),Cube load (kN)", "100,20", 2),
+        ("Avg. diameter (in),Length (in),Max load (lbs)", "4,8,3645.2", 2),
+    ],
+)
+def test_the_loaded_area(headings, cells, mpa):
+    sheet = beside_a_mix(headings, cells, purpose="train")
+    assert (sheet.rows["strength_mpa"][0], sheet.unused) == (pytest.approx(mpa, rel=1e-4), [])
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "message"),
+    [
+        ("Diameter,Height", "100,100", "Height: is at most 1.75 times the diameter"),
+        ("Width,Length", "40,160", "Length: is not the cube's side"),
+    ],
+)
+def test_load_over_area_is_not_the_strength_of_any_shape(headings, cells, message):
+    assert message in beside_a_mix(f"{headings},Load (kN)", f"{cells},20").error(0)
+
+
+@pytest.mark.parametrize("means", [("2.1", "", ""), ("2.1", "2.1", "2.1")])
+def test_a_sets_mean_does_not_stand_in_for_its_lost_specimen(means):
+    cells = map(",".join, zip(("", "2.0", "2.2", ""), (*means, "3"), strict=True))
+    sheet = beside_a_mix("UCS (MPa),Average", *cells, "1.5,1.5", purpose="review")
+    assert listed(sheet.rows["strength_mpa"]) == [None, 2, 2.2, 3, 1.5]
+
+
+def test_a_title_that_names_another_unit_is_not_overruled():
+    table = "Cement,Water,Age,Strength\n160,330,28,4"
+    assert read(f"Strengths in MPa\n{table}").rows["strength_mpa"][0] == 4
+    with pytest.raises(InputError, match="states no unit"):
+        read(f"Strengths in kg/cm2\n{table}")
+
+
+def test_a_late_test_does_not_count_at_its_headings_age():
+    sheet = read(
+        "Date cast,Test date 28d,Strength 28d (MPa)\n"
+        "13/03/2026,11/04/2026,2.1\n14/03/2026,02/05/2026,2.6",
+        purpose="review",
+    )
+    assert list(sheet.rows.problems) == [1]
+    assert "Test date 28d: is not 28 days after the casting" in sheet.error(1)
+
+
+def test_rows_of_statistics_are_no_mixes():
+    table = "No,Mix,Cement,Water,Age\n1,A,150,330,28\n2,B,170,350,28\n"
+    statistics = ",Max,170,350,28\n,Monthly average,160,340,28\n"
+    assert read(table + statistics).texts["mix_id"] == ["A", "B"]
+    assert read(f"{table}3,Max,200,350,28").texts["mix_id"] == ["A", "B", "Max"]
+
+
+def test_notes_and_signatures_are_no_records():
+    table = "Ref,Cement,Water,Age\nA,150,330,28\n"
+    assert len(read(f"{table}Note: the sand is dry\nChecked by,the engineer").rows) == 1
+    assert len(read(f"{table}*B,150,330,28").rows) == 2
+
+
+def test_a_printed_register_with_pages_and_footers():
+    page = "Ref,Age,Cube,UCS (MPa)\n{},28,1,2.1\n,,Average of 3,2.1\n"
+    footer = "Characteristic strength,,,1.4\n\nTechnician,,Engineer,12/06/2026"
+    text = f"{page.format('A')}Site laboratory,,,Page 2 of 2\n{page.format('B')}{footer}"
+    sheet = read(text, "review")
+    assert (sheet.texts["reference"], sheet.rows.problems) == (["A", "B"], {})
+
+
+def test_a_qualified_result_is_no_note():
+    sheet = read("Ref,UCS 28d (MPa)\nA,2.1\n\nB,0.4*", "review")
+    assert "row 4: UCS 28d (MPa): has something after" in sheet.error(1)
+
+
+def test_results_among_remarks_are_not_passed_over():
+    table = "28d A (MPa),28d B\n2.1,broken\n2.2,crumbled\n2.3,0.4"
+    assert (
+        0.4 in read(table, purpose="review", columns=["28d A (MPa)=strength"]).rows["strength_mpa"]
+    )
+
+
+@pytest.mark.parametrize("heading", ["Lowest (MPa)", "Min strength (MPa)"])
+def test_a_mean_does_not_hide_the_weakest_specimen_from_a_review(heading):
+    with pytest.raises(InputError, match="weakest specimen"):
+        read(f"Age,{heading},Average (MPa)\n28,0.5,2.1", purpose="review")
+
+
+@pytest.mark.parametrize("form", ["28 days {}", "UCS 28d ({})", "Cube {} 28d (MPa)"])
+def test_specimens_may_be_lettered(form):
+    header = ",".join(map(form.format, "ABCDEF"))
+    rows = read(f"Strengths in MPa\nMix,{header}\nM1,1,2,3,4,5,6", purpose="review").rows
+    assert rows["strength_mpa"].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_panel_names_its_row_unless_it_repeats():
+    table = "Panel,Age,UCS (MPa)\nP1,28,2.1\nP2,28,2.2\n"
+    assert read(table, purpose="review").texts["reference"] == ["P1", "P2"]
+    assert read(f"{table}P2,28,0.9", purpose="review").unused == ["Panel"]
+
+
+def test_a_table_on_its_side_is_named_as_one():
+    with pytest.raises(InputError, match="down the first column"):
+        read("Material,M1,M2\nCement,150,180\nWater,330,340\nSand,800,790\nAge,28,28")
+
+
+def test_a_batching_plants_targets_and_errors_are_no_ingredients():
+    text = "Qty (m3),Cement (kg),Water (kg),SP target (kg),SP actual (kg),SP variance (kg),Age\n"
+    sheet = read(f"{text}5,800,1650,10,11,1,28")
+    assert sheet.unused == ["SP target (kg)", "SP variance (kg)"]
+    assert sheet.rows["admixture_kg_m3"] == 2.2
+    with pytest.raises(InputError, match="are both zeolite_kg_m3"):
+        read(f"{text.replace('SP', 'Zeolite')}5,800,1650,10,11,1,28")
+
+
+def test_a_caption_over_a_soils_sizes_gives_only_its_unit():
+    table = ",Grain size (cm),,\nSample,D10,D15,grout_d85_um\nA,0.04,0.06,12"
+    settings = ["water_cement_ratio=1", "pressure_kpa=200", "passing_0_6mm_pct=15"]
+    assert read(table, task="groutability", settings=settings).rows["soil_d15_mm"] == 0.6
+
+
+@pytest.mark.parametrize("heading", ["Silt (%)", "-200 (%)", "% < 63 µm"])
+def test_a_soils_fines_are_not_passed_over(heading):
+    table = f"Sample,D10 (mm),D15 (mm),Passing 0.6 mm (%),{heading}\nA,0.4,0.6,15,9"
+    with pytest.raises(InputError, match="=fines_pct"):
+        read_sheet(table.encode(), TASKS["groutability"])

@@ -1,0 +1,272 @@
+import io
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from service.core.errors import InputError
+from service.grouting import case
+from service.reading.sheet import ReadOptions, read_sheet
+from service.tasks import TASKS
+
+HEADER = ["cement_kg_m3", "water_kg_m3", "sand_kg_m3", "bentonite_kg_m3", "age_days"]
+ROWS = [[160.5, 330, 1550, 40, 28], [140, 325.25, 1600, 0, 7]]
+CLEAN = ",".join(HEADER) + "\n160.5,330,1550,40,28\n140,325.25,1600,0,7\n"
+BODY = CLEAN.partition("\n")[2]
+
+
+def read(content, purpose="predict", task="strength", model=None, **options):
+    data = content.encode() if isinstance(content, str) else content
+    return read_sheet(data, TASKS[task], purpose, ReadOptions(**options), model)
+
+
+def numbers(content):
+    rows = read(content).rows
+    assert not rows.problems
+    return np.array([rows[name] for name in HEADER]).T.tolist()
+
+
+def workbook(*sheets, change=lambda page: None):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        page = book.create_sheet()
+        for row in rows:
+            page.append(row)
+    change(page)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "grouped points": CLEAN.replace(",", ";").replace(".", ",").replace("1550", "1.550"),
+    "grouped spaces": CLEAN.replace("1550", "1\u00a0550"),
+    "grouped commas": CLEAN.replace("1550", '"1,550"'),
+    "full-width digits": CLEAN.replace("160.5", "\uff11\uff16\uff10\uff0e\uff15"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "padded": CLEAN.replace(",", " , "),
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "cp1252": CLEAN.replace("_kg_m3", " (kg/m³)").encode("cp1252"),
+    "title": 'Wall "B, cement and water log\n\nsep=,\n' + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n,,,,\n\n,-,-,-,-\n"),
+    "repeated header": CLEAN.replace("\n140", "\n" + ",".join(HEADER) + "\n140"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "blank zero": CLEAN.replace(",0,", ",,"),
+    "typed headings": 'Cement (kg/m3),WATER [l/m³],"Sand\nkg/m3",Bentonite,Curing time\n' + BODY,
+    "row of units": "Cement,Water,Sand,Bentonite,Age\nkg/m3,kg/m3,(kg/m3),kg/m3,days\n" + BODY,
+    "two tiers": ",Mix (kg/m3),,,Age (days)\nCement,Water,Sand,Bentonite,\n" + BODY,
+    "described": "Cement (OPC),Free water,Sand (0-4 mm),Bentonite content (dry) (kg/cum),"
+    "Age in days\n" + BODY,
+    "a share beside a mass": CLEAN.replace("\n", ",9\n").replace("days,9", "days,Bentonite (%)"),
+    "unit in a cell": CLEAN.replace(",28", ",28 days"),
+    "xlsx": workbook([["Notes on cement"], ["Age"]], [["Pours"], [], HEADER, ROWS[0], [], ROWS[1]]),
+    "xlsx of text": workbook([HEADER, *([str(n).replace(".", ",") for n in row] for row in ROWS)]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms_give_the_clean_numbers(form):
+    assert numbers(SAVED[form]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("heading", "stated", "field", "value"),
+    [
+        ("Strength (psi)", 1000, "strength_mpa", 6.894757),
+        ("strength_kpa", 2100, "strength_mpa", 2.1),
+        ("UCS [N/mm²]", 2, "strength_mpa", 2),
+        ("Gravel (lb/yd3)", 1000, "gravel_kg_m3", 593.2764),
+        ("Slag, lb/yd3", 100, "slag_kg_m3", 59.32764),
+    ],
+)
+def test_stated_units_are_converted(heading, stated, field, value):
+    rows = read(f'cement,water,age,"{heading}"\n160,330,28,{stated}').rows
+    assert rows[field] == pytest.approx([value])
+
+
+@pytest.mark.parametrize(
+    ("heading", "words"),
+    [
+        ("Bentonite (%)", "not of a stated mass"),
+        ("gravel_kg", "no column gives the load's volume"),
+        ("slag_kg_m3 (lb/yd3)", "cannot be converted"),
+        ("bentonit_kg_m3", "looks like bentonite_kg_m3"),
+        ("Bentonyte", "looks like bentonite_kg_m3"),
+        ("snad_kg_m3", "looks like sand_kg_m3"),
+        ("break_strenght_mpa", "looks like break_strength_mpa"),
+        ("Wyoming bentonite", "looks like bentonite_kg_m3"),
+        ("Bentonite (5% slurry) (kg/m3)", "may hold water"),
+        ("Sand (wet) (kg/m3)", "may hold water"),
+        ("Slurry (L)", "concentration"),
+        ("Kaolin", "seems to be an ingredient"),
+        ("Retarder (L/m3)", "cannot be converted"),
+        ("Core strength (MPa)", "seems to hold test results"),
+        ("Resistencia (MPa)", "seems to hold test results"),
+        ("R28", "seems to hold test results"),
+        ("Load (kN)", "no column gives the specimens' size"),
+        ("Slag (sacks)", "cannot be converted"),
+        ("break_age_days", "no column for break_strength_mpa"),
+        ("Cement (kg/m3)", "are both cement_kg_m3"),
+        ("Clay (kg/m3)", "ambiguous"),
+        ("break_strength_mpa", "no column for break_age_days"),
+    ],
+)
+def test_a_doubtful_column_is_refused(heading, words):
+    with pytest.raises(InputError, match=words):
+        read(f"cement,water,age,{heading}\n160,330,28,40")
+
+
+def test_other_columns_pass_through():
+    others = ["Panel", "Date", "Slump (mm)", "density_kg_m3", "Comment", "Stage"]
+    others += ["Min", "Max", "Water temperature", "Cement factor (kg/m3)", "Water/cement"]
+    sheet = read(f"cement,water,age,{','.join(others)}\n160,330,28{',1' * len(others)}")
+    assert sheet.unused == others
+
+
+@pytest.mark.parametrize("above", ["lb/yd3,lb/yd3,weeks", "Mix (lb/yd3),,Cured (weeks)"])
+def test_units_above_the_names_are_not_ignored(above):
+    rows = read(f"{above}\nCement,Water,Age\n100,1000,4").rows
+    assert [rows[name][0] for name in rows.layout.required] == pytest.approx(
+        [59.3276, 593.276, 28], 1e-5
+    )
+
+
+GROUTING = ["D15", "Passing 0.6mm sieve", "Dr", "w/c", "P"]
+
+
+def test_a_capital_d85_is_the_soils():
+    text = ",".join(GROUTING) + ",D85\n0.35,30,50,2:1,200,4.75"
+    with pytest.raises(InputError, match=r"no column for grout_d85_um.*other columns: D85"):
+        read(text, task="groutability")
+    sheet = read(text, task="groutability", settings=["d85=35"])
+    assert (sheet.rows["grout_d85_um"], sheet.rows["water_cement_ratio"]) == (35, 2)
+
+
+def test_a_cell_shown_as_a_percentage_is_read_as_shown():
+    def show(page):
+        page["B2"].number_format, page["C2"].number_format = "0.0%", '0"%"'
+
+    data = workbook([[*GROUTING, "d85"], [0.7, 0.14, 40, 1, 200, 12]], change=show)
+    rows = read(data, task="groutability").rows
+    assert (rows["passing_0_6mm_pct"], rows["relative_density_pct"]) == (14, 40)
+
+
+def test_an_uncalculated_formula_spoils_only_a_row_that_needs_it():
+    sheet = read(
+        workbook([[*HEADER, "Total"], [*ROWS[0], "=A2+B2"], [160, 330, 1550, "=A2/4", 28]])
+    )
+    assert list(sheet.rows.problems) == [1]
+    assert "formula with no saved result" in sheet.error(1)
+
+
+def test_a_clay_type_must_agree_with_the_amounts():
+    assert "clay type: says" in read("cement,water,age,bentonite,clay type\n160,330,28,40,S").error(
+        0
+    )
+
+
+def test_other_sizes_are_not_misspellings():
+    text = "D15 (um),d85 (mm),soil_d60_mm,Passing 0.6 mm (%),Dr (%),w/c,P (bar)\n"
+    sheet = read(f"{text}275,0.011,2,30%,40,1,1.5", task="groutability")
+    case.check(sheet.rows)
+    assert [sheet.rows[name][0] for name in case.INPUTS] == [1, 40, 150, 30, 25]
+    assert sheet.unused == ["soil_d60_mm"]
+
+
+def test_a_clay_amount_with_a_clay_type():
+    rows = read(
+        "cement,water,age,Clay (kg/m3),Clay type\n"
+        "160,330,28,40,Bentonite\n160,330,28,30,1\n160,330,28,0,\n160,330,28,20,kaolin"
+    ).rows
+    assert rows["bentonite_kg_m3"][:3].tolist() == [40, 0, 0]
+    assert rows["sepiolite_kg_m3"][:3].tolist() == [0, 30, 0]
+    assert list(rows.problems) == [3]
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("160,330,1550,forty,28", "bentonite_kg_m3: is not a number"),
+        ("160,330,1550,n/a,28", "bentonite_kg_m3: is not a number"),
+        ("160,330,1550,1e999,28", "too large"),
+        ("160,330,1550,4_0,28", "not the column's unit"),
+        ("160,330,1550,40,4 weeks", "not the column's unit"),
+        ("160,5,330,1550,40,28", "6 cells under 5 headings"),
+    ],
+)
+def test_a_bad_row_is_named_as_a_spreadsheet_numbers_it(row, words):
+    sheet = read(f"Title\n{CLEAN}\n{row}\n")
+    assert list(sheet.rows.problems) == [2]
+    assert sheet.error(2).startswith("row 6: ")
+    assert words in sheet.error(2)
+
+
+@pytest.mark.parametrize("cell", ["1.550", "1,550"])
+def test_a_number_that_could_be_either_is_not_guessed(cell):
+    assert "thousands" in read(f"cement;water;sand;age\n160;330;{cell};28").error(0)
+
+
+@given(
+    st.lists(st.integers(0, 5_000_000), min_size=1, max_size=5),
+    st.integers(0, 3),
+    st.sampled_from([("", "."), (",", "."), ("", ","), (".", ","), (" ", ",")]),
+    st.sampled_from(";\t"),
+)
+def test_a_number_is_read_rightly_or_refused(integers, places, marks, separator):
+    values = [number / 10**places for number in integers]
+    cells = [f"{v:,.{places}f}".translate({44: marks[0], 46: marks[1]}) for v in values]
+    rows = [("cement", "water", "age"), *((cell, "330", "28") for cell in cells)]
+    rows = read("\n".join(map(separator.join, rows))).rows
+    for row, value in enumerate(values):
+        assert row in rows.problems or rows["cement_kg_m3"][row] == value
+
+
+def test_a_setting_replaces_a_column():
+    sheet = read(CLEAN, settings=["age=7", "age_days=90", "gravel_kg_m3=1,5"])
+    assert (sheet.rows["age_days"].tolist(), sheet.rows["gravel_kg_m3"][0]) == ([90, 90], 1.5)
+    assert sheet.table.header.count("age_days") == 1
+
+
+@pytest.mark.parametrize("setting", ["age_days", "agedays2=7", "age_days=soon", "age_days=0"])
+def test_a_bad_setting(setting):
+    with pytest.raises(InputError, match="set"):
+        read(CLEAN, settings=[setting])
+
+
+def test_a_merged_cell_holds_for_all_its_rows():
+    data = workbook([HEADER, *ROWS], change=lambda page: page.merge_cells("D2:D3"))
+    assert read(data).rows["bentonite_kg_m3"].tolist() == [40, 40]
+
+
+def test_an_error_cell_is_not_a_zero():
+    assert "not a number" in read(workbook([HEADER, [160, 330, 1550, "#DIV/0!", 28]])).error(0)
+
+
+def test_a_sheet_can_be_named():
+    data = workbook([HEADER, ROWS[0]], [HEADER, ROWS[1]])
+    assert read(data, sheet="Sheet2").rows["age_days"].tolist() == [7]
+
+
+UNUSABLE = {
+    "empty": b"",
+    "no rows": ",".join(HEADER),
+    "no header": BODY,
+    "no column for water_kg_m3": "cement,age\n160,28",
+    "row 3: a quotation mark": CLEAN.replace("140", '"140'),
+    "has a password": b"\xd0\xcf\x11\xe0 and so on",
+    "not a readable workbook": workbook([HEADER, *ROWS])[:-40],
+    "several sheets": workbook([HEADER, *ROWS], [HEADER, *ROWS]),
+    "row 4 is a second": CLEAN + CLEAN.replace("bentonite", "sepiolite"),
+    "row 5 is a second": CLEAN + "\n" + CLEAN.replace("age_days", "age_days,slag"),
+    "stray cells": workbook([HEADER, *ROWS], change=lambda page: page.cell(1_000_000, 16_000, 1)),
+}
+
+
+@pytest.mark.parametrize("words", UNUSABLE)
+def test_an_unusable_file_names_the_cause(words):
+    with pytest.raises(InputError, match=words):
+        read(UNUSABLE[words])
