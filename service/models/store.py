@@ -106,7 +106,7 @@ class Store:
 
     def check_writable(self) -> None:
         """Fail before a long training run, not after it."""
-        with self._writing():
+        with self.writing():
             pass
 
     def report_path(self, model_id: str) -> Path:
@@ -115,7 +115,7 @@ class Store:
     def add(self, model: Model, report: str | None = None, activate: bool = True) -> None:
         """Store a model with its training report. A kill leaves the old state or the new one."""
         pointer = _pointer_path(self.root, model.card.task)
-        with self._writing() as staging:
+        with self.writing() as staging:
             if not pointer.exists():
                 durable.replace(staging, {pointer: STARTER.encode()})
             self._put(model, staging)
@@ -129,7 +129,7 @@ class Store:
         """Verify a stored model and make it the active one."""
         model = self.load(model_id)
         chosen = STARTER if model_id == starter_id(model.card.task) else model_id
-        with self._writing() as staging:
+        with self.writing() as staging:
             self._activate(model, chosen, staging)
         return replace(model, notes=model.card.notes)  # the folder exists now
 
@@ -183,7 +183,7 @@ class Store:
         )
 
     @contextmanager
-    def _writing(self) -> Iterator[Path]:
+    def writing(self) -> Iterator[Path]:
         """One writer at a time, with an empty folder to stage in."""
         from filelock import FileLock  # slow to import, and answering never writes
 

@@ -13,8 +13,8 @@ from service.reading.grading.ags_groups import is_ags_grid
 from service.reading.instructions import Glossary
 from service.reading.sources import delimited
 from service.reading.table import Book, Cell, Table, check_size, listed
-from service.reports.writers import RESULTS_TAB
 
+RESULTS_TAB = "Results"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip file, and the older compound file
 _NO_TABLES = {b"%PDF": "pdf", b"\x89PNG": "image", b"\xff\xd8\xff": "image", b"GIF8": "image"}
 
