@@ -22,6 +22,7 @@ class Plant:
     seasons: bool = False
     change: bool = False  # of cement, after half of the batches
     spoilt: float = 0.0  # the share of specimens
+    scatter: float = 1.0  # a multiplier of the scatter of batching and of testing
     early: tuple[int, ...] = (7,)
     one_early: bool = False  # each batch is broken at only one of the early ages
     target: int = 28
@@ -36,7 +37,7 @@ class Plant:
         popularity = rng.dirichlet(np.full(self.mixes, 2.0))
         mix = rng.choice(self.mixes, count, p=popularity)
         grade = rng.normal(0, 0.3, self.mixes)[mix]
-        water = rng.uniform(0.03, 0.11) * rng.standard_t(8, count)  # its effect on log strength
+        water = self.scatter * rng.uniform(0.03, 0.11) * rng.standard_t(8, count)  # in log MPa
         delivery = day // rng.integers(5, 20)
         cement = rng.normal(0, rng.uniform(0, 0.03), (2, delivery.max() + 1))[:, delivery]
         level = np.log(2.5 if plastic else 40) + grade + water + cement[0]
@@ -62,12 +63,18 @@ class Plant:
         else:
             half_days = rng.uniform(1.5, 6) * np.exp(1.2 * slow)[:, None]
             growth = maturity / (half_days + maturity) * (half_days + 28) / 28
-        press = rng.normal(0, rng.uniform(0, 0.03), day.max() + ages.max() + 1)[day[:, None] + ages]
+        press = rng.normal(0, rng.uniform(0, 0.03), day.max() + ages.max() + 1)
+        press = self.scatter * press[day[:, None] + ages]
         true = np.exp(level[:, None] + press) * growth
         shape = (count, len(ages), rng.choice([1, 2, 2, 3, 3]))
+        # A Gumbel variate with its long tail below, scaled to a deviation of 1.
         scatter = rng.uniform(0.02, 0.08) * (np.log(rng.weibull(2.0, shape)) + 0.289) / 0.641
         spoilt = np.where(rng.random(shape) < self.spoilt, rng.uniform(0.3, 0.75, shape), 1)
-        mpa = (true[:, :, None] * np.exp(scatter) * spoilt).round(2 if plastic else 1).tolist()
+        mpa = (
+            (true[:, :, None] * np.exp(self.scatter * scatter) * spoilt)
+            .round(2 if plastic else 1)
+            .tolist()
+        )
         chosen = rng.choice(self.early, count)
         return [
             Series(

@@ -2,12 +2,14 @@
 
 Each batch is forecast on the day of its latest early break. It is scored once its mix has three
 pairs of results, so that every rival can answer. Settings were chosen on seeds below 1,000.
+The rivals keep each mix and pair of ages apart.
 """
 
 import argparse
 import math
 import time
 from collections import defaultdict
+from dataclasses import replace
 from statistics import fmean, geometric_mean, linear_regression
 
 import numpy as np
@@ -22,8 +24,10 @@ PLANTS = {
     "several mixes": Plant(mixes=5),
     "spoilt cubes": Plant(spoilt=0.04),
     "few results": Plant(batches=20, per_day=(0.15, 0.3)),
+    "poor control": Plant(100, mixes=4, scatter=2.2),
     "all at once": Plant(300, mixes=4, seasons=True, change=True, spoilt=0.02),
     "forty mixes": Plant(600, mixes=40, seasons=True, per_day=(2, 4)),
+    "twenty a day": Plant(1000, mixes=3, per_day=(20,)),
     "3 to 28 days": Plant(early=(3,), seasons=True),
     "7 to 56 days": Plant(early=(7,), target=56, mixes=2),
     "28 to 90 days": Plant(300, early=(28,), target=90, mixes=2),
@@ -99,6 +103,20 @@ def accuracy(seeds):
     print(f"{'ours / theirs, mean':33}{means}")
 
 
+def without_breaks(seeds):
+    print("\nFrom the mix's level alone, on the day of casting: error and coverage")
+    for name in ("steady", "seasons", "change of cement", "several mixes", "few results"):
+        scores = []
+        for seed in seeds:
+            late = [
+                replace(one, strengths={28: one.strengths[28]})
+                for one in PLANTS[name].register(seed)
+            ]
+            found = forecast_register(late, 28, None)
+            scores.append((found.mean_error_pct, found.coverage_pct))
+        print(f"{name:24}" + "".join(f"{value:9.1f}" for value in np.mean(scores, axis=0)))
+
+
 def speed():
     print("\nCPU seconds to forecast and check")
     sizes = [(f"{n:,} batches", Plant(n, mixes=4, per_day=(1,))) for n in (750, 1500, 3000)]
@@ -108,6 +126,10 @@ def speed():
     registers["100,000 that all await"] = [
         Series(one.mix, one.cast_day, {7: one.strengths[7][:1]})
         for one in Plant(100_000, mixes=5000, per_day=(40,)).register(0)
+    ]
+    registers["100,000, half with no break"] = [
+        Series(one.mix, one.cast_day, {7: one.strengths[7][:1]} if at % 2 else {})
+        for at, one in enumerate(registers["100,000 that all await"])
     ]
     for name, register in registers.items():
         started = time.process_time()
@@ -120,5 +142,7 @@ if __name__ == "__main__":
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--plants", type=int, default=40, help="of each kind")
     options = parser.parse_args()
-    accuracy(range(options.first_seed, options.first_seed + options.plants))
+    seeds = range(options.first_seed, options.first_seed + options.plants)
+    accuracy(seeds)
+    without_breaks(seeds)
     speed()

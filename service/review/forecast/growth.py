@@ -18,12 +18,18 @@ from service.review.forecast.series import Series
 MAX_LEARNT = 4000  # the latest pairs of results at two ages; older ones say nothing of today
 _WARM_UP = 500  # pairs before the first forecast: several times what the filters remember
 _HINDSIGHT = 30  # an overdue batch learns from this many later pairs; the plant then moves on
-_LAW_SD = 0.17  # of log(f28 / f7): with a mix's own spread, nine in ten lie from 1.0 to 2.1
+_LAW_SD = 0.19  # of log(f28 / f7): with a mix's own spread, nine in ten lie from 1.0 to 2.1
 
 # The priors of the slopes of growth, as (mean, deviation). They are weak, and soon overruled.
-_ON_DEPARTURE = (-0.35, 0.25)  # a set that is strong for its mix gains less: part was test error
-_ON_MOVED = (-0.2, 0.2)  # a lasting move of the level mostly carries through
-_ON_GRADE = (0.0, 0.12)  # stronger mixes may mature sooner
+_SLOPES = np.array(
+    [
+        (-0.35, 0.25),  # on the departure from the mix's level: part of that was test error
+        (-0.2, 0.2),  # on the level's drift: the weather changes early strength more than late
+        (-0.1, 0.15),  # on its jumps: new materials are taken to be nearly as much weaker late
+        (-0.1, 0.15),  # on its origin: stronger mixes mostly mature sooner
+    ]
+)
+_SHARED = 0.7  # of a site model's deviation: half of its variance is taken as common to all mixes
 _CARRIED = 0.7  # the share of a batch's unknown early strength that shows at the target age
 
 
@@ -64,6 +70,7 @@ def forecast_growth(
     if not len(asked):
         return Estimates(asked, np.empty(0), np.empty(0), asked)
 
+    # Pairs become known in casting order, so a forecast is made `after` some number of them.
     cast = cases.cast_day[pairs]
     day = np.array([asked_on[one] for one in index[asked].tolist()])
     known = np.searchsorted(cast + age_days, day, side="right")
@@ -77,7 +84,7 @@ def forecast_growth(
     past = cases.take(pairs)
     past = past._replace(variance=past.variance + [one.variance for one in results])
     growth = np.array([one.log_mpa for one in results]) - start[pairs]
-    prior_sd = np.array([1, 1, _ON_DEPARTURE[1], _ON_MOVED[1], _ON_GRADE[1]])
+    prior_sd = np.array([1, 1, *_SLOPES[:, 1]])  # the two constants come scaled
     mean, variance = learn_and_forecast(prior_sd, past, growth, cases.take(asked), after)
     return Estimates(index[asked], start[asked] + mean, variance, after)
 
@@ -87,7 +94,8 @@ def _cases(
 ) -> tuple[Cases, Floats]:
     """The regression's terms, and each reading's forecast before anything has been learnt."""
     breaks = [one for one, _ in early]
-    log_mpa, variance, departure, moved, shifts = np.array([one for _, one in early]).T
+    readings = np.array([one for _, one in early])
+    log_mpa, variance, departure, origin, drifted, jumped, shifts, roughness, _ = readings.T
     mix = np.array([one.mix for one in breaks])
     ages, age_of = np.unique([one.age_days for one in breaks], return_inverse=True)
     reach = (np.log(age_days / ages.clip(min=1e-3)) / np.log(28 / 7))[age_of]
@@ -98,18 +106,17 @@ def _cases(
     starts = [_model_start(series[breaks[at].series], breaks[at], age_days) for at in first]
     beyond_law, model_sd = np.array(starts)[mix_of].T
     scale = reach / reach[first][mix_of]
-    grade = log_mpa[first][mix_of] - log_mpa[0]
-    regressors = [
-        _LAW_SD * reach * (model_sd == 0),
-        np.minimum(model_sd, _LAW_SD * np.abs(reach)),
-        departure,
-        moved,
-        grade.clip(-1.5, 1.5) * reach,  # a slope is not to be trusted beyond a factor of 4.5
-    ]
-    start = log_mpa + law + beyond_law * scale + _ON_DEPARTURE[0] * departure + _ON_MOVED[0] * moved
+    grade = (origin - origin[0]).clip(-1.5, 1.5) * reach  # no slope holds beyond a factor of 4.5
+    # The plant's growth departs from the law by one constant and from the model by another.
+    modelled = model_sd > 0
+    doubt = np.where(modelled, np.minimum(model_sd, _LAW_SD), _LAW_SD) * reach
+    slopes = np.column_stack([departure, drifted, jumped, grade * ~modelled])
+    regressors = np.column_stack([doubt * ~modelled, doubt * modelled * _SHARED, slopes])
+    start = log_mpa + law + beyond_law * scale + slopes @ _SLOPES[:, 0]
     variance = variance * [1 if one.specimens else _CARRIED**2 for one in breaks]
     cast_day = np.array([one.cast_day for one in breaks], dtype=float)
-    return Cases(np.column_stack(regressors), reach, mix, cast_day, shifts, variance), start
+    cases = Cases(regressors, reach, mix, doubt / _LAW_SD, cast_day, shifts, roughness, variance)
+    return cases, start
 
 
 def _model_start(series: Series, first: Break, age_days: float) -> tuple[float, float]:

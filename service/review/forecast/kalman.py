@@ -19,12 +19,14 @@ from service.core.arrays import Floats, Ints
 from service.review.forecast.levels import GROSS, Cusum
 
 # The guesses, as deviations of log(f28 / f7). Each runs from next to nothing to a great deal.
-_SEASON_SD = (0.005, 0.035, 0.09)
-_SPELL_SD = (0.005, 0.04)
-_MIX_SD = (0.03, 0.12)  # between mixes; each also wanders by half of that in a year
-_SEASON_DAYS = 90.0  # how long weather and a cement works' habits last
+_SEASON_SD = (0.005, 0.025, 0.07)
+_SPELL_SD = (0.003, 0.03)
+_MIX_SD = (0.015, 0.05, 0.13)  # between mixes; each also wanders by half of that in a year
+_SEASON_DAYS = 120.0  # how long weather and a cement works' habits last
 _SPELL_DAYS = 3.0  # what a day's batches share (a delivery, a technician) is gone within the week
-_NOISE_SD = 0.07  # the first guess, which counts as two results: real registers show 3 to 13%
+# The first guess for a plant of middling roughness, which counts as two results. Real registers
+# show from 3 to 13%.
+_NOISE_SD = 0.05
 _NOISE_MEMORY = 60  # results: enough to fix a deviation to 10%
 _FORGETTING = 0.99  # of each filter's record, with each result: Raftery's value
 # When early strength shifts, growth may shift by this share of it, for the plant or the one mix.
@@ -44,8 +46,10 @@ class Cases(NamedTuple):
     regressors: Floats
     reach: Floats  # the span of log age, as a multiple of that from 7 to 28 days
     mix: Ints
+    mix_reach: Floats  # multiplies the mix's effect: less than `reach` where a site model is sure
     cast_day: Floats
     shifts: Floats  # see `Reading.shifts`
+    roughness: Floats  # multiplies the noise's variance
     variance: Floats  # beyond the noise of an ordinary batch
 
     def take(self, rows: Ints) -> "Cases":
@@ -70,6 +74,7 @@ class _Bank:
         self.guesses = np.array(list(product(_SEASON_SD, _SPELL_SD, _MIX_SD))) ** 2
         self.first_slot = _COEFFICIENTS + len(prior_sd)
         filters, size = len(self.guesses), self.first_slot + slots
+        self.size = size
         self.mean = np.zeros((filters, size))
         self.covariance = np.zeros((filters, size, size))
         self.variance = np.einsum("kii->ki", self.covariance)  # a view of the diagonals
@@ -105,7 +110,7 @@ class _Bank:
         days = min(cast_day - self.cast_day, _MAX_GAP_DAYS)
         if days > 0:
             if days not in self._steps:
-                kept, added = _evolution(np.array(days), self.guesses, self.first_slot, self.mean)
+                kept, added = _evolution(np.array(days), self.guesses, self.first_slot, self.size)
                 self._steps[days] = kept, np.outer(kept, kept), added
             kept, kept_jointly, added = self._steps[days]
             self.mean *= kept
@@ -116,11 +121,12 @@ class _Bank:
             self.variance[:, place] += _MIX_SHIFT**2 * (shifts - self.shifts)
         self.cast_day, self.shifts = cast_day, max(shifts, self.shifts)
 
-    def learn(self, row: Floats, growth: float, extra_variance: float) -> None:
+    def learn(self, row: Floats, growth: float, roughness: float, extra_variance: float) -> None:
         """The measurement update. A gross error counts as if its variance had been that large."""
         error = growth - self.mean @ row
         spread = self.covariance @ row
-        variance = spread @ row + self.noise + extra_variance
+        noise = self.noise * roughness
+        variance = spread @ row + noise + extra_variance
         if shift := self._cusum.shift(self.weight @ error, math.sqrt(self.weight @ variance)):
             self.variance[:, _PLANT] += (shift / row[_PLANT]) ** 2  # the model has lost the plant
             spread = self.covariance @ row
@@ -130,7 +136,7 @@ class _Bank:
         self.mean += gain * error[:, None]
         self.covariance -= gain[:, :, None] * spread[:, None, :]
 
-        share = self.noise / variance  # an error tells of the noise only so far as it is noise
+        share = noise / variance  # an error tells of the noise only so far as it is noise
         self.noise_count = np.minimum(self.noise_count + share, _NOISE_MEMORY)
         self.noise *= 1 + share * (np.minimum(z2, GROSS**2) - 1) / self.noise_count
         np.maximum(self.noise, 0.01**2, out=self.noise)  # results are rounded to about 1%
@@ -158,14 +164,15 @@ class _Bank:
         return -1, 0.0, self.weight @ self.guesses[:, 2]
 
 
-def _evolution(
-    days: Floats, guesses: Floats, first_slot: int, state: Floats
-) -> tuple[Floats, Floats]:
-    """Over that many days, the share of each state that is kept and the variance that is added."""
-    kept = np.ones((*days.shape, state.shape[1]))
+def _evolution(days: Floats, guesses: Floats, first_slot: int, size: int) -> tuple[Floats, Floats]:
+    """Over that many days, the share of each state that is kept and the variance that is added.
+
+    `guesses` has a line for each filter or each case, and `days` is one number or one for each.
+    """
+    kept = np.ones((*days.shape, size))
     kept[..., _SEASON] = np.exp(-days / _SEASON_DAYS)
     kept[..., _SPELL] = np.exp(-days / _SPELL_DAYS)
-    added = np.zeros(state.shape)
+    added = np.zeros((len(guesses), size))
     added[:, [_SEASON, _SPELL]] = guesses[:, :2] * (1 - kept[..., [_SEASON, _SPELL]] ** 2)
     added[:, first_slot:] = (guesses[:, 2] * 0.5**2 * days / 365)[:, None]
     return kept, added
@@ -188,16 +195,24 @@ def learn_and_forecast(
     bank = _Bank(prior_sd, slots)
     stops, moment = np.unique(after, return_inverse=True)
     groups = np.split(np.argsort(moment), np.bincount(moment).cumsum()[:-1])
-    columns = (past.mix, past.cast_day, past.shifts, past.reach, growth, past.variance)
+    columns = (
+        past.mix,
+        past.cast_day,
+        past.shifts,
+        past.mix_reach,
+        growth,
+        past.roughness,
+        past.variance,
+    )
     lessons = list(zip(_rows(past, slots), *(column.tolist() for column in columns), strict=True))
     beliefs, done = [], 0
     effects: list[tuple[float, float, float]] = []
     for stop, group in zip(stops.tolist(), groups, strict=True):
-        for row, mix, cast_day, shifts, reach, measured, variance in lessons[done:stop]:
+        for row, mix, cast_day, shifts, reach, *measured in lessons[done:stop]:
             place = bank.hold(mix)
             row[place] = reach
             bank.advance(cast_day, shifts, place)
-            bank.learn(row, measured, variance)
+            bank.learn(row, *measured)
         done = stop
         beliefs.append(bank.belief())
         effects += map(bank.effect, asked.mix[group].tolist())
@@ -217,16 +232,16 @@ def _predict(belief: _Belief, effect: Floats, cases: Cases, slots: int) -> tuple
     rows = _rows(cases, slots)
     place, own_mean, own_variance = effect.T
     held = np.flatnonzero(place >= 0)
-    rows[held, place[held].astype(int)] = cases.reach[held]
+    rows[held, place[held].astype(int)] = cases.mix_reach[held]
     days = np.nan_to_num(np.abs(cases.cast_day - belief.cast_day)).clip(max=_MAX_GAP_DAYS)
-    kept, added = _evolution(days, belief.guesses, rows.shape[1] - slots, rows)
+    kept, added = _evolution(days, belief.guesses, rows.shape[1] - slots, rows.shape[1])
     carried = rows * kept
-    mean = (carried * belief.mean).sum(axis=1) + cases.reach * own_mean
+    mean = (carried * belief.mean).sum(axis=1) + cases.mix_reach * own_mean
     state = np.einsum("ni,nij,nj->n", carried, belief.covariance, carried)
     state += (rows**2 * added).sum(axis=1)
     # Shifts of the early results that no late result has yet confirmed. Before the first late
     # result there is nothing for them to outdate.
     shifts = np.abs(cases.shifts - belief.shifts).clip(max=0.5**2) * ~np.isnan(belief.cast_day)
     unconfirmed = (_PLANT_SHIFT**2 + _MIX_SHIFT**2) * shifts
-    beyond = cases.reach**2 * (own_variance + unconfirmed)
-    return mean, state + beyond + belief.noise + cases.variance
+    beyond = cases.mix_reach**2 * own_variance + cases.reach**2 * unconfirmed
+    return mean, state + beyond + belief.noise * cases.roughness + cases.variance

@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter
 
 import numpy as np
 
@@ -18,6 +18,9 @@ _Z_95 = 1.645  # the normal's 95th percentile
 _SETTLED = 5  # results learnt; forecasts from fewer share one error, which is the prior's
 _CALIBRATION_WINDOW = 150  # errors: fifteen of them lie beyond their 90th percentile
 _CALIBRATION_PRIOR = 30  # the filters' own variance counts as this many errors
+# A batch's latest break has at least this share of the weight of all its others, however unsure
+# it is, so that a weak one always shows.
+_LATEST_WEIGHT = 0.5
 _TARGET = 0  # the stage of the target age itself
 
 
@@ -44,7 +47,7 @@ def forecast_register(
         asked_on[at] = days[at] + max(from_ages.get(at, [0]))
 
     unbroken = [at for at in asked_on if at not in from_ages]
-    found = _combine(_estimates(series, days, age_days, stages, asked_on, unbroken))
+    found = _combine(_estimates(series, days, age_days, stages, asked_on, unbroken), from_ages)
     index = found.series.tolist()
     actual = np.array([measured.get(at, math.nan) for at in index])
     result_day = np.array([days[at] + age_days for at in index])
@@ -91,7 +94,7 @@ def _stage(age_days: float, target_days: float) -> int:
 def _breaks(
     series: Sequence[Series], days: list[int], age_days: float, as_of_day: int | None
 ) -> dict[int, list[Break]]:
-    """The sets that exist, by stage."""
+    """The sets that exist, by stage and in the order in which they became known."""
     stages: dict[int, list[Break]] = defaultdict(list, {_TARGET: []})
     for at, (one, day, mix) in enumerate(zip(series, days, _mix_numbers(series), strict=True)):
         last_day = math.inf if as_of_day is None or one.cast_day is None else as_of_day
@@ -100,6 +103,8 @@ def _breaks(
                 stages[_stage(age, age_days)].append(
                     Break(day + age, at, mix, day, age, tuple(mpa))
                 )
+    for breaks in stages.values():
+        breaks.sort(key=attrgetter("known_day"))
     return stages
 
 
@@ -122,74 +127,84 @@ def _estimates(
     at_target = _read(series, stages[_TARGET], questions)
     late = {one.series: reading for one, reading in at_target if one.specimens}
     still_open = {at: day for at, day in asked_on.items() if at not in late}
+    first_late = _first_known(stages[_TARGET])
+    level_day = {
+        one.series: reading.level_day
+        for one, reading in at_target
+        if not one.specimens and first_late.get(one.mix, math.nan) <= one.known_day
+    }
     found = []
     for stage in sorted(stages.keys() - {_TARGET}):
-        early = _read(series, stages[stage], questions if stage > 0 else [])
+        began = _first_known(stages[stage]) if stage > 0 else {}
+        answerable = [one for one in questions if began.get(one.mix, math.nan) <= one.known_day]
+        early = [
+            (one, reading)
+            for one, reading in _read(series, stages[stage], answerable)
+            # A level that is staler than the target age's own is of an age no longer tested.
+            if one.specimens or reading.level_day >= level_day.get(one.series, -math.inf)
+        ]
         found.append(
             forecast_growth(series, age_days, early, late, asked_on if stage > 0 else still_open)
         )
 
     # Early results are weeks fresher than late ones, so once growth is learnt they alone are used.
     served = {at for one in found for at in one.series[one.learnt >= _SETTLED].tolist()}
-    direct = {
-        at: series[at].expected[age_days] for at in unbroken if age_days in series[at].expected
-    }
-    learnt = dict.fromkeys(direct, 0)
-    for one, reading in at_target:
-        if not one.specimens:
-            direct[one.series] = reading.log_mpa, math.sqrt(reading.variance)
-            learnt[one.series] = _SETTLED
-    wanted = [at for at in direct if at not in served]
-    mean, sd = np.array([direct[at] for at in wanted]).reshape(-1, 2).T
-    counts = np.array([learnt[at] for at in wanted], dtype=int)
-    return [*found, Estimates(np.array(wanted, dtype=int), mean, sd.clip(min=0.01) ** 2, counts)]
+    direct = [
+        (one.series, reading.log_mpa, reading.variance)
+        for one, reading in at_target
+        if not one.specimens and one.series not in served
+    ]
+    index, mean, variance = np.array(direct).reshape(-1, 3).T
+    return [*found, Estimates(index.astype(int), mean, variance, np.full(len(index), _SETTLED))]
+
+
+def _first_known(breaks: list[Break]) -> dict[int, float]:
+    """The day of each mix's first result among these."""
+    return {one.mix: one.known_day for one in reversed(breaks)}
 
 
 def _read(
-    series: Sequence[Series], breaks: list[Break], questions: Iterable[Break]
+    series: Sequence[Series], breaks: list[Break], questions: list[Break]
 ) -> list[tuple[Break, Reading]]:
     """Read one stage's sets as they became known, and answer each question on its day.
 
-    A question is put at the age of its mix's latest set. A mix's level is kept relative to the
-    site model if its first set had one, and otherwise to the ageing law.
+    A mix's level is kept relative to the site model if its first set had one, and otherwise to
+    the ageing law. A question is put at the age of its mix's latest set.
     """
     levels, readings = Levels(), []
+    latest: dict[int, tuple[float, float | None]] = {}  # mix -> that age, and its `beyond_law`
     reading: Reading | None
-    ages: dict[int, float] = {}
-    beyond_law: dict[int, float | None] = {}  # the model's latest mean for the mix, less the law
-    mixes = {one.mix for one in breaks}
-    asked = [one for one in questions if one.mix in mixes]
-    for one in sorted(breaks + asked, key=itemgetter(0)):
-        if one.specimens:
-            ages[one.mix] = one.age_days
-        elif one.mix in ages:
-            one = one._replace(age_days=ages[one.mix])
-        else:
-            continue
+    for one in sorted(breaks + questions, key=attrgetter("known_day")):
+        if not one.specimens and one.mix in latest:
+            one = one._replace(age_days=latest[one.mix][0])
         law = ageing_law(one.age_days)
         mean, sd = series[one.series].expected.get(one.age_days, (None, None))
-        offset = beyond_law.setdefault(one.mix, None if mean is None else mean - law)
-        if offset is not None and mean is not None:
-            offset = mean - law
+        beyond_law = None if mean is None else mean - law
+        if one.mix in latest and None in (beyond_law, latest[one.mix][1]):
+            beyond_law, sd = latest[one.mix][1], None
         if one.specimens:
-            beyond_law[one.mix] = offset
-            reading = levels.read(one, law + (offset or 0.0), None if offset is None else sd)
+            latest[one.mix] = one.age_days, beyond_law
+            reading = levels.read(one, law + (beyond_law or 0.0), sd)
         else:
-            reading = levels.expect(one, law + (offset or 0.0))
+            reading = levels.expect(one, law + (beyond_law or 0.0), sd)
         if reading is not None:
             readings.append((one, reading))
     return readings
 
 
-def _combine(estimates: list[Estimates]) -> Estimates:
+def _combine(estimates: list[Estimates], broken: Container[int]) -> Estimates:
     """One forecast for each series: the mixture of its several, so that disagreement widens it.
 
     Their errors are mostly shared, and the best weights then favour the surer one by more than
     its precision (Bates and Granger 1969). The square of the precision is close to them.
+    `estimates` starts with the latest age.
     """
     series, mean, variance, learnt = map(np.concatenate, zip(*estimates, strict=True))
-    index, owner = np.unique(series, return_inverse=True)
+    index, latest, owner = np.unique(series, return_index=True, return_inverse=True)
     weight = variance**-2.0
+    latest = latest[np.array([at in broken for at in index.tolist()], dtype=bool)]
+    others = np.bincount(owner, weight)[owner[latest]] - weight[latest]
+    weight[latest] = np.maximum(weight[latest], _LATEST_WEIGHT * others)
     weight /= np.bincount(owner, weight)[owner]
     centre = np.bincount(owner, weight * mean).astype(float)
     spread = np.bincount(owner, weight * (variance + (mean - centre[owner]) ** 2)).astype(float)

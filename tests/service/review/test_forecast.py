@@ -38,10 +38,10 @@ def width(forecast):
 
 
 def test_a_first_break_is_carried_by_the_ageing_law_as_worked_by_hand():
-    # Growth: 0.22 ln 4 + 0.75 (1/7 - 1/28) = 0.38534. Variance: the law 0.17^2, the mean guesses
-    # for the season 0.003117, the spell 0.000813 and the mix 0.00765, noise 2 x 0.07^2: 0.05028.
+    # Growth: 0.22 ln 4 + 0.75 (1/7 - 1/28) = 0.38534. Variance: the law 0.19^2; the mean guesses
+    # for season 0.001850, spell 0.000455 and mix 0.006542; noise 2 x 0.05^2. In all, 0.04995.
     forecast = next_batch([], {7: [2.0, 2.0]})
-    half = 1.645 * math.sqrt(0.05028)
+    half = 1.645 * math.sqrt(0.04995)
     assert forecast[:3] == pytest.approx(2 * np.exp(0.38534 + np.array([0, -half, half])), 1e-4)
     assert forecast.from_ages == (7,)
 
@@ -98,7 +98,19 @@ def test_a_batch_with_no_break_needs_its_mixs_history_or_a_model():
     assert next_batch(plant(ratios={28: 1.7}), {}).predicted_mpa == pytest.approx(3.4, rel=0.05)
     assert next_batch(history, {}, mix="B") is None
     modelled = next_batch([], {}, expected={28: (math.log(3), 0.1)})
-    assert modelled[:3] == pytest.approx(3 * np.exp([0, -0.1645, 0.1645]))
+    half = 1.645 * math.hypot(0.1, 0.1)  # the model's deviation, and a middling plant's batches'
+    assert modelled[:3] == pytest.approx(3 * np.exp([0, -half, half]))
+
+
+def test_an_age_that_is_no_longer_tested_does_not_hold_the_level_back():
+    history = plant(30) + plant(30, 1, {28: 1.2}, start=30)
+    assert next_batch(history, {}).predicted_mpa == pytest.approx(2.4, rel=0.05)
+
+
+def test_a_new_mix_is_taken_to_be_as_far_off_the_model_as_the_others():
+    history = [replace(one, expected={28: (math.log(3.4 / 0.75), 0.06)}) for one in plant(30)]
+    forecast = next_batch(history, {}, mix="B", expected={28: (math.log(2), 0.06)})
+    assert forecast.predicted_mpa == pytest.approx(1.5, rel=0.05)
 
 
 def test_a_site_model_is_the_starting_point_until_the_register_overrules_it():
@@ -159,6 +171,12 @@ def test_a_weak_batch_is_warned_of(cubes):
     assert next_batch(plant(), {7: cubes}).chance_between(2.8, None) < 0.5
 
 
+@pytest.mark.parametrize("age", [7, 14])
+def test_a_weak_latest_break_is_warned_of_after_a_sound_one(age):
+    history = plant(ratios={3: 0.7, 7: 1, 28: 1.7})
+    assert next_batch(history, {3: [1.4, 1.4], age: [1.1]}).chance_between(2.8, None) < 0.8
+
+
 def ragged_register(seed):
     """Fourteen mixes, with gaps, odd ages, spoilt cubes, a shift, and a model for some batches."""
     rng = np.random.default_rng(seed)
@@ -174,7 +192,7 @@ def ragged_register(seed):
     return register
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_checked_forecast_is_the_one_that_was_made_on_the_day(seed):
     register = ragged_register(seed)
     checked = forecast_register(register, 28, None).checked
