@@ -140,7 +140,7 @@ def speed():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--plants", type=int, default=40, help="of each kind")
+    parser.add_argument("--plants", type=int, default=60, help="of each kind")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.plants)
     accuracy(seeds)
