@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 import orjson
 from python_calamine import (
@@ -25,18 +26,16 @@ from python_calamine import (
 )
 
 from service.core.errors import InputError, TooLargeError
-from service.core.limits import MAX_CELLS, MAX_LINES, MAX_UNPACKED_BYTES, MIB
+from service.core.limits import MAX_UNPACKED_BYTES, MIB
 from service.reading.sources import ods
-from service.reading.sources.xlsx import Package
+from service.reading.sources.markup import TOO_LARGE, Markup, check_extent
+from service.reading.sources.xlsx import Package, Survey
 from service.reading.table import Book, Cell, Grid, Merge, listed
 
 _UNREADABLE = (
     "the file is not a readable workbook, or it has a password; save it again as XLSX or CSV"
 )
-_TOO_LARGE = (
-    f"the workbook's tabs reach past the limit of {MAX_CELLS:,} cells in all, or {MAX_LINES:,} "
-    "rows; clear any stray cells, choose one tab, or split it"
-)
+_PLAIN = frozenset((float, str))
 _CHILD_MEMORY = 400 * MIB
 _CHILD_SECONDS = 120
 _REFUSED = 2  # the child's exit status, with a message as its output
@@ -48,33 +47,40 @@ def read(data: bytes, tab: str | None) -> Book:
         package = Package(data) if data.startswith(b"PK") else None
         if package and package.is_xlsx:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            surveys, cells, text = {}, 0, 0
-            for name in _chosen(book, tab):
-                surveys[name] = survey = package.survey(name)
-                cells += survey.width * survey.height
-                _check_extent(cells, survey.height)
-                if (text := text + survey.shared_text) > MAX_UNPACKED_BYTES:
-                    raise TooLargeError("the workbook's cells hold too much text; split it")
-            if all(survey.is_usual for survey in surveys.values()):
-                grids = [_grid(book, name) for name in surveys]
-                for grid in grids:
-                    package.show(grid, surveys[grid.name])
+            surveys = _surveys(package, _chosen(book, tab))
+            if all(survey.has_addresses for survey in surveys.values()):
+                grids = [_grid(book, name, survey.markup) for name, survey in surveys.items()]
                 return Book(grids, _visible(book))
     return _read_in_child(data, tab)
 
 
 @contextmanager
 def _readable() -> Iterator[None]:
-    damage = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError)
+    damage = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, ExpatError, EOFError)
     try:
         yield
-    except (*damage, RuntimeError, ValueError):
+    except (*damage, LookupError, OverflowError, RuntimeError, ValueError):
         raise InputError(_UNREADABLE) from None
 
 
-def _check_extent(cells: int, rows: int) -> None:
-    if cells > MAX_CELLS or rows > MAX_LINES:
-        raise TooLargeError(_TOO_LARGE)
+def _surveys(package: Package, names: list[str]) -> dict[str, Survey]:
+    """Of an XLSX file's tabs, which must be within the limits together."""
+    surveys, cells, text = {}, 0, 0
+    for name in names:
+        surveys[name] = survey = package.survey(name)
+        check_extent(cells := cells + survey.width * survey.height, survey.height)
+        if (text := text + survey.shared_text) > MAX_UNPACKED_BYTES:
+            raise TooLargeError("the workbook's cells hold too much text; split it")
+    return surveys
+
+
+def _markups(data: bytes, names: list[str]) -> dict[str, Markup]:
+    """By tab. The binary formats have none."""
+    if not data.startswith(b"PK"):
+        return {}
+    if (package := Package(data)).is_xlsx:
+        return {name: survey.markup for name, survey in _surveys(package, names).items()}
+    return ods.markups(data)
 
 
 def _visible(book: CalamineWorkbook) -> list[str]:
@@ -97,22 +103,26 @@ def _chosen(book: CalamineWorkbook, tab: str | None) -> list[str]:
     return alike
 
 
-def _grid(book: CalamineWorkbook, name: str, merges: list[Merge] | None = None) -> Grid:
+def _grid(book: CalamineWorkbook, name: str, markup: Markup) -> Grid:
+    merges = markup.merges
     page = book.get_sheet_by_name(name, load_merged_cells=merges is None)
     bottom, right = page.end or (0, 0)
-    _check_extent((bottom + 1) * (right + 1), bottom)
+    check_extent((bottom + 1) * (right + 1), bottom)
     rows: list[list[Any]] = page.to_python(skip_empty_area=False, preserve_errors=True)
     for row in rows:
-        row[:] = [cell if type(cell) in (float, str) else _cell(cell) for cell in row]
+        if not _PLAIN.issuperset(map(type, row)):
+            row[:] = [cell if type(cell) in _PLAIN else _cell(cell) for cell in row]
     if merges is None:
         merges = [
             Merge(left, top, end, last - left + 1)
             for (top, left), (end, last) in page.merged_cell_ranges
         ]
-    _check_extent(
+    check_extent(
         sum(min(merge.bottom, bottom) - merge.top for merge in merges if merge.top < bottom), 0
     )
-    return Grid(name, rows, merges)
+    grid = Grid(name, rows, merges)
+    markup.show(grid)
+    return grid
 
 
 def _cell(value: Any) -> Cell:
@@ -138,12 +148,12 @@ def _read_in_child(data: bytes, tab: str | None) -> Book:
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each thread reserves memory
         )
     except subprocess.TimeoutExpired:
-        raise TooLargeError(_TOO_LARGE) from None
+        raise TooLargeError(TOO_LARGE) from None
     if child.returncode == _REFUSED:
         raise InputError(child.stdout.decode())
     if child.returncode:
         too_large = any(word in child.stderr for word in (b"TooLarge", b"emory", b"alloc"))
-        raise TooLargeError(_TOO_LARGE) if too_large else InputError(_UNREADABLE)
+        raise TooLargeError(TOO_LARGE) if too_large else InputError(_UNREADABLE)
     names, tabs, shows_percentages = orjson.loads(child.stdout)
     grids = [
         Grid(name, rows, [Merge(*merge) for merge in merges], hidden)
@@ -164,20 +174,17 @@ def answer_parent() -> None:
     try:
         with _readable():
             data = sys.stdin.buffer.read()
-            markups = ods.markups(data)
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            for name in _chosen(book, tab):
-                if markups is None:
-                    grid = _grid(book, name)
-                else:
-                    markup = markups.get(name, ods.Markup())
-                    markup.show(grid := _grid(book, name, markup.merges))
+            names = _chosen(book, tab)
+            markups = _markups(data, names)
+            for name in names:
+                grid = _grid(book, name, markups.get(name, Markup()))
                 cells += sum(map(len, grid.rows))
-                _check_extent(cells, len(grid.rows))
+                check_extent(cells, len(grid.rows))
                 tabs.append((name, grid.rows, list(map(list, grid.merges)), grid.hidden_rows))
     except TooLargeError:
         raise
     except InputError as error:
         sys.stdout.buffer.write(str(error).encode())
         sys.exit(_REFUSED)
-    sys.stdout.buffer.write(orjson.dumps([_visible(book), tabs, markups is not None]))
+    sys.stdout.buffer.write(orjson.dumps([_visible(book), tabs, bool(markups)]))

@@ -1,51 +1,27 @@
 """What an XLSX file says that calamine does not: a tab's extent, and how its cells are shown.
 
-The format is ECMA-376, part 1. A tab's XML is searched with patterns, which is many times quicker
-than parsing it a second time.
+The format is ECMA-376, part 1. Elements are known by their local names, as calamine knows them.
 """
 
 import io
-import re
 import zipfile
 from array import array
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, pairwise
-from operator import itemgetter
+from itertools import pairwise
+from string import ascii_letters, ascii_uppercase, digits
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 from service.core.errors import TooLargeError
-from service.core.limits import MAX_LINES, MAX_UNPACKED_BYTES, MIB
-from service.reading.table import UNCALCULATED, Cell, Grid, as_percentage
+from service.core.limits import MAX_UNPACKED_BYTES, MIB
+from service.reading.sources.markup import Markup, check_extent, parse_in_pieces
+from service.reading.table import Merge
 
-_FILLED_CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)([0-9]{1,12})["'][^<>/]*>""")
-# A cell's address is optional, and without it the extent cannot be told.
-_NO_ADDRESS = re.compile(rb"""<c(?! r=")(?:>|\s(?![^>]*\sr\s*=))""")
-_PREFIXED = re.compile(rb":c[\s>]")
-_HIDDEN_ROW = re.compile(rb'<row(?=[^>]* hidden="(?:1|true)")[^>]* r="([0-9]+)"')
-_FORMULA = rb'<c (?![^>]*t="str")[^>]*?r="([A-Z]+)([0-9]+)"[^>]*><f[^>]*>(?:[^<]*</f>)?'
-_NO_RESULT = re.compile(_FORMULA + rb"(?:<v ?/>|<v></v>)?</c>")
-# Libraries that cannot calculate save a zero, and ask for the workbook to be calculated on opening.
-_NO_RESULT_OR_ZERO = re.compile(_FORMULA + rb"(?:<v ?/>|<v>0?</v>)?</c>")
-_SHARED_STRING = re.compile(rb"""t=["']s["'][^>]*>\s*<v>([0-9]{1,9})""")
-_STRING_END = re.compile(rb"si ?/?>(?=\s*<(?:\w+:)?si|\s*</(?:\w+:)?sst)")
 _PERCENT_FORMATS = ("9", "10")  # built in: 0% and 0.00%
-_LITERAL = re.compile(r'"[^"]*"|\\.')  # in a number format
-_PIECE, _OVERLAP = 16_000, 1000  # bytes searched at once, so that few matches are held
 _LARGEST_INDEX = 8 * MIB  # of the parts that are parsed whole; real ones are far smaller
-
-
-@dataclass
-class Survey:
-    """Of one tab."""
-
-    is_usual: bool  # every cell has its address, so that the rest can be relied on
-    has_formulas: bool
-    width: int = 0
-    height: int = 0
-    shared_text: int = 0  # in bytes, once each cell has its own copy
-    hidden_rows: list[int] = field(default_factory=list)
+_TRUE = ("1", "true")
+_NO_DIGITS, _NO_LETTERS = (str.maketrans("", "", dropped) for dropped in (digits, ascii_letters))
 
 
 class Package:
@@ -59,99 +35,181 @@ class Package:
         self._parts = {name.lower(): name for name in self._zip.namelist()}
         self.is_xlsx = "xl/workbook.xml" in self._parts
         self._trees: dict[str, ElementTree.Element] = {}
-        for part in self._parts:
+        for part, name in self._parts.items():
             if not part.startswith("xl/worksheets/"):
-                self._read(part)  # fails where a part is larger than it claims
+                self._zip.read(name)  # fails where a part is larger than it claims
 
-    def survey(self, tab: str) -> Survey:
-        content = self._tab(tab)
-        survey = Survey(_is_usual(content), has_formulas=b"<f>" in content or b"<f " in content)
-        for start in range(0, len(content), _PIECE):
-            if cells := _FILLED_CELL.findall(content, start, start + _PIECE + _OVERLAP):
-                columns, rows = set(map(itemgetter(0), cells)), set(map(itemgetter(1), cells))
-                survey.width = max(survey.width, *map(_column_number, columns))
-                survey.height = max(survey.height, *map(int, rows))
-            if survey.height > MAX_LINES:
-                return survey
-        survey.shared_text = self._shared_text(content)
-        if b' hidden="' in content:
-            survey.hidden_rows = list(map(int, _HIDDEN_ROW.findall(content)))
+    def survey(self, tab: str) -> "Survey":
+        settings = self._tree("xl/workbook.xml").iterfind("{*}calcPr")
+        is_stale = any(entry.get("fullCalcOnLoad") in _TRUE for entry in settings)
+        survey = Survey(self._string_lengths, self._percent_styles, is_stale)
+        for _ in parse_in_pieces(survey.parser, self._zip.open(self._tab_parts[tab])):
+            survey.measure()
+        survey.end_value()
         return survey
-
-    def show(self, grid: Grid, survey: Survey) -> None:
-        """Mend the cells: 40% is stored as 0.4, and an uncalculated formula as blank or zero."""
-        grid.hidden_rows = survey.hidden_rows
-        rows, styles = grid.rows, self._percent_styles()
-        content = self._tab(grid.name) if styles or survey.has_formulas else b""
-        if styles:
-            pattern = rb'<c(?=[^>]* s="(?:%b)")[^>]* r="([A-Z]+)([0-9]+)"' % b"|".join(styles)
-            for row, at in _cells(re.compile(pattern), content, rows):
-                row[at] = as_percentage(row[at])
-        if survey.has_formulas:
-            settings = self._tree("xl/workbook.xml").iterfind("{*}calcPr")
-            stale = any(entry.get("fullCalcOnLoad") in ("1", "true") for entry in settings)
-            for row, at in _cells(_NO_RESULT_OR_ZERO if stale else _NO_RESULT, content, rows):
-                row[at] = UNCALCULATED
-
-    def _shared_text(self, content: bytes) -> int:
-        """A text is stored once, however many cells hold it."""
-        lengths = self._string_lengths
-        uses = (int(found[1]) for found in _SHARED_STRING.finditer(content)) if lengths else ()
-        return sum(lengths[number] for number in uses if number < len(lengths))
 
     @cached_property
     def _string_lengths(self) -> Sequence[int]:
-        part = "xl/sharedstrings.xml"
-        content = self._read(part) if part in self._parts else b""
-        ends = (found.end() for found in _STRING_END.finditer(content))
-        return array("q", (end - start for start, end in pairwise(chain([0], ends))))
+        """Of the texts that are stored once, however many cells hold them, in bytes of XML."""
+        name = self._parts.get("xl/sharedstrings.xml")
+        if name is None:
+            return ()
+        parser, starts = expat.ParserCreate("utf-8"), array("q")
 
-    def _percent_styles(self) -> list[bytes]:
+        def start(tag: str, _: object) -> None:
+            if tag.rpartition(":")[2] == "si":
+                starts.append(parser.CurrentByteIndex)
+
+        parser.StartElementHandler = start
+        for _ in parse_in_pieces(parser, self._zip.open(name)):
+            pass
+        starts.append(self._zip.getinfo(name).file_size)
+        return array("q", (end - start for start, end in pairwise(starts)))
+
+    @cached_property
+    def _percent_styles(self) -> set[str]:
         styles = self._tree("xl/styles.xml")
         formats = set(_PERCENT_FORMATS) | {
             entry.get("numFmtId")
             for entry in styles.iterfind("{*}numFmts/{*}numFmt")
-            if "%" in _LITERAL.sub("", entry.get("formatCode", ""))
+            if _shows_percentage(entry.get("formatCode", ""))
         }
         used = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-        return [b"%d" % number for number, style in used if style.get("numFmtId") in formats]
+        return {str(number) for number, style in used if style.get("numFmtId") in formats}
 
-    def _tab(self, name: str) -> bytes:
+    @cached_property
+    def _tab_parts(self) -> dict[str | None, str]:
         links = self._tree("xl/_rels/workbook.xml.rels")
         targets = {link.get("Id"): link.get("Target", "") for link in links}
-        tabs = self._tree("xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
-        (tab,) = (tab for tab in tabs if tab.get("name") == name)
-        (link,) = (value for key, value in tab.items() if key.endswith("}id"))
-        return self._read("xl/" + targets[link].lstrip("/").removeprefix("xl/"))
-
-    def _read(self, part: str) -> bytes:
-        return self._zip.read(self._parts[part.lower()])
+        parts = {}
+        for tab in self._tree("xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
+            (link,) = (value for key, value in tab.items() if key.endswith("}id"))
+            part = "xl/" + targets.get(link, "").lstrip("/").removeprefix("xl/")
+            if tab.get("name") in parts:
+                raise ValueError("two tabs have one name")
+            parts[tab.get("name")] = self._parts.get(part.lower(), "")
+        return parts
 
     def _tree(self, part: str) -> ElementTree.Element:
         if part not in self._trees:
-            content = self._read(part) if part in self._parts else b"<absent/>"
+            content = self._zip.read(self._parts[part]) if part in self._parts else b"<absent/>"
             if len(content) > _LARGEST_INDEX:
                 raise TooLargeError("the workbook has too many styles or names; save it as CSV")
             self._trees[part] = ElementTree.fromstring(content)
         return self._trees[part]
 
 
-def _is_usual(content: bytes) -> bool:
-    return not (_NO_ADDRESS.search(content) or _PREFIXED.search(content))
+class Survey:
+    """One pass over a tab. A cell is a `c`, which may hold a formula `f` and a value `v` or `is`.
+
+    A library that cannot calculate saves a formula with no value. Or else it saves a zero, and
+    marks the workbook as stale, to be calculated on opening.
+    """
+
+    def __init__(self, lengths: Sequence[int], percent_styles: set[str], is_stale: bool) -> None:
+        self._merges: list[Merge] = []  # calamine would parse the tab again to find them
+        self.markup = Markup(merges=self._merges)
+        self.width = self.height = 0
+        self.shared_text = 0  # in bytes, once each cell has its own copy
+        self.has_addresses = True  # they are optional, and the extent is sure only with them
+        self.parser = expat.ParserCreate("utf-8")
+        self.parser.StartElementHandler = self._start
+        self._lengths, self._percent_styles, self._is_stale = lengths, percent_styles, is_stale
+        self._row = 0
+        self._cell: dict[str, str] = {}  # the attributes of the latest cell
+        self._address = ""  # of that cell, if it is in this row
+        self._filled: list[str] = []  # the addresses since the last measuring
+        self._has_formula = False
+        self._value: list[str] | None = None  # its text, only where that is needed
+
+    def measure(self) -> None:
+        """Take the latest cells into the extent, and stop as soon as that is too large."""
+        addresses = " ".join(self._filled)
+        columns = set(addresses.translate(_NO_DIGITS).split())
+        rows = set(addresses.translate(_NO_LETTERS).split())
+        self.width = max([self.width, *map(_column_number, columns)])
+        self.height = max([self.height, *map(int, rows)])
+        self._filled.clear()
+        check_extent(self.width * self.height, self.height)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        """Called for each of millions of elements, so a plain number takes the shortest path."""
+        if tag == "c":
+            self._cell = attributes
+            self._address = attributes["r"] if "r" in attributes else self._next_address()
+            if "s" in attributes and attributes["s"] in self._percent_styles:
+                self.markup.percentages.add(*_place(self._address))
+        elif tag == "v" or tag == "is":
+            self._filled.append(self._address)
+            if "t" in self._cell and self._cell["t"] == "s":
+                self._listen()
+        elif tag == "row":
+            self._row, self._address = int(attributes.get("r", self._row + 1)), ""
+            if attributes.get("hidden") in _TRUE:
+                self.markup.hidden_rows.add(self._row - 1, 0)
+        elif tag == "f" and self._address:
+            self._filled.append(self._address)
+            self._has_formula = True
+            self.parser.StartElementHandler = self._start_within_cell
+        elif tag == "mergeCell":
+            first, _, last = attributes["ref"].partition(":")
+            (top, left), (bottom, right) = _place(first), _place(last or first)
+            self._merges.append(Merge(left, top, bottom, right - left + 1))
+        elif tag == "ext":  # the `f` of a validation or a sparkline belongs to no cell
+            self._address = ""
+        elif ":" in tag:
+            self._start(tag.rpartition(":")[2], attributes)
+
+    def _start_within_cell(self, tag: str, attributes: dict[str, str]) -> None:
+        """The handler while a cell's value matters: a formula's, or a shared text's number."""
+        if self._value is None and tag.rpartition(":")[2] in ("v", "is"):
+            self._listen()
+        else:
+            self.end_value()
+            self._start(tag, attributes)
+
+    def _listen(self) -> None:
+        self._value = []
+        self.parser.CharacterDataHandler = self._value.append
+        self.parser.StartElementHandler = self._start_within_cell
+
+    def end_value(self) -> None:
+        """Judge the latest cell, now that the whole of its value has been seen."""
+        text, kind = "".join(self._value or ()).strip(), self._cell.get("t")
+        if kind == "s" and text:
+            self.shared_text += self._lengths[int(text)]
+        elif self._has_formula:
+            is_text = self._value is not None and kind in ("str", "inlineStr")  # it may be empty
+            if not is_text and (not text or (self._is_stale and text == "0")):
+                self.markup.uncalculated.add(*_place(self._address))
+        self._has_formula, self._value = False, None
+        self.parser.CharacterDataHandler = None
+        self.parser.StartElementHandler = self._start
+
+    def _next_address(self) -> str:
+        """For a cell that states none."""
+        self.has_addresses = False
+        letters, number = "", _place(self._address)[1] + 2 if self._address else 1
+        while number:
+            number, letter = divmod(number - 1, 26)
+            letters = ascii_uppercase[letter] + letters
+        return f"{letters}{self._row}"
 
 
-def _column_number(letters: bytes) -> int:
+def _place(address: str) -> tuple[int, int]:
+    """The row and the column, from zero."""
+    return int(address.lstrip(ascii_letters)) - 1, _column_number(address.rstrip(digits)) - 1
+
+
+def _column_number(letters: str) -> int:
+    """A is 1, and AA is 27."""
     number = 0
-    for letter in letters.upper()[:8]:
-        number = 26 * number + letter - ord("A") + 1
+    for letter in letters.upper()[:6]:
+        number = 26 * number + ascii_uppercase.index(letter) + 1
     return number
 
 
-def _cells(
-    pattern: re.Pattern[bytes], content: bytes, rows: list[list[Cell]]
-) -> Iterator[tuple[list[Cell], int]]:
-    """The row, and the place in it, of each cell whose address the pattern finds."""
-    for found in pattern.finditer(content):
-        number, at = int(found[2]), _column_number(found[1]) - 1
-        if 0 < number <= len(rows) and at < len(rows[number - 1]):
-            yield rows[number - 1], at
+def _shows_percentage(number_format: str) -> bool:
+    """Whether it has a percent sign that is neither quoted nor escaped."""
+    unescaped = number_format.replace("\\\\", "").replace('\\"', "").replace("\\%", "")
+    return any("%" in unquoted for unquoted in unescaped.split('"')[::2])
