@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.groutability_sites import KINDS, as_rows, as_uniform_sands, site, trained_on
 from service.grouting.case import INPUTS
+from service.models.judgement import judge
 from service.models.store import STARTERS
 from service.tasks import open_store
 
@@ -63,7 +64,7 @@ def logistic_accuracy(x, outcome, new, truth):
 def measure(draw, cases, method):
     (x, outcome), (new, truth) = draw(cases), draw(NEW_CASES)
     start = time.process_time()
-    model, trained = trained_on(x, outcome, active=starter(), method=method)
+    model, _ = trained_on(x, outcome, method=method)
     seconds = time.process_time() - start
     served = model.predictor.answer(as_rows(new), False).columns
     score = model.predictor.evaluate(dict(zip(INPUTS, new, strict=True)))["score"]
@@ -82,7 +83,7 @@ def measure(draw, cases, method):
         np.nansum(claimed) / NEW_CASES,
         np.mean(served["domain"] == "outside"),
         *np.mean(by_starter, axis=1),
-        bool(trained.objections(model)),
+        bool(judge(model, starter()).objections),
         seconds,
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from service.core.rows import Rows
 from service.grouting.case import INPUTS, LAYOUT
-from service.models.card import ROWS_FILE, Source
+from service.models.card import Source
 from service.models.package import package
 from training.dataset import Dataset
 from training.groutability.train import train
@@ -57,14 +57,13 @@ def as_uniform_sands(x):
     return as_rows(x, soil_d10_mm=x[4] * 0.020 / 1.4)
 
 
-def trained_on(x, outcome, simulated=False, active=None, others=None, **recipe):
+def trained_on(x, outcome, simulated=False, others=None, **recipe):
     """A model that is never stored. It gives no probability if it is told that it is simulated."""
     data = Dataset(
         dict(zip(INPUTS, x, strict=True)) | (others or {}),
         {"groutable": np.where(outcome > 0, "yes", "no").astype(object)},
         np.array([f"row {number + 2}" for number in range(len(outcome))], dtype=object),
     )
-    trained = train(Job(data, Recipe(**recipe), active))
-    trained.export.files = {**trained.export.files, ROWS_FILE: data.to_csv()}
+    trained = train(Job(data, Recipe(**recipe)))
     source = Source(sha256="0" * 64, rows=trained.rows_used, simulated=simulated)
-    return package(trained.export, "site_data", source), trained
+    return package(trained.with_rows(data), "site_data", source), trained

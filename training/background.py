@@ -10,8 +10,11 @@ from pathlib import Path
 
 from service.api.job_folder import JobFolder
 from service.core.errors import GroutwallError
+from service.models.clash import ClashError
 from service.reading.sheet import ReadOptions
 from service.tasks import open_store
+
+_CLASHES_LISTED = 500
 
 
 def run_job(store: Path, job: JobFolder) -> None:
@@ -25,10 +28,12 @@ def run_job(store: Path, job: JobFolder) -> None:
         job.upload.read_bytes(),
         ReadOptions(**order["reading"]),
         add=order["add"],
+        replace=order["replace"],
         activate=False,
+        file_name=order["name"],
         progress=lambda message: job.record(progress=message),
     )
-    job.record(model_id=outcome.model.id, summary=outcome.summary, objections=outcome.objections)
+    job.record(model_id=outcome.model.id, summary=outcome.summary)
 
 
 def _exit_with_the_service(job: JobFolder) -> None:
@@ -41,10 +46,13 @@ def main(store: Path, job: JobFolder) -> None:
     threading.Thread(target=_exit_with_the_service, args=[job], daemon=True).start()
     try:
         run_job(store, job)
+    except ClashError as error:
+        job.record(error=str(error), error_code="clash", clashes=error.clashes[:_CLASHES_LISTED])
     except GroutwallError as error:
-        job.record(error=str(error))
+        job.record(error=str(error), error_code="unusable")
     except Exception:
-        job.record(error="training failed; the service's log has the cause under this job's id")
+        cause = "training failed; the service's log has the cause under this job's id"
+        job.record(error=cause, error_code="failed")
         raise
 
 

@@ -1,23 +1,17 @@
 """The rows that a model is trained on, which it keeps as a CSV file of its own."""
 
-import csv
-import io
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import compress, product
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from service.core.arrays import Floats, Ints, Mask, Texts
-from service.core.errors import InputError
 from service.core.labels import DATA_ORIGIN
 from service.core.rows import Rows
 from service.core.variable import Variable
 from service.models.model import Model
-from service.models.task import Task
 from service.reading.sheet import Sheet
 from service.reports.answers import to_csv
 
@@ -54,17 +48,11 @@ class Dataset:
 
     @classmethod
     def stored_in(cls, model: Model) -> Self:
-        header, *lines = csv.reader(io.StringIO(model.training_rows().decode(), newline=""))
-        variables = {**model.task.catalogue, **{v.name: v for v in model.card.inputs}}
-        numbers, texts = {}, {}
-        for name, cells in zip(header, zip(*lines, strict=True), strict=True):
-            if name in variables and variables[name].is_text:
-                # `to_csv` puts this mark before text that a spreadsheet would take for a formula.
-                texts[name] = np.array([cell.removeprefix("'") for cell in cells], dtype=object)
-            else:
-                numbers[name] = np.array([float(cell or "nan") for cell in cells])
-        places = [f"stored row {number + 2}" for number in range(len(lines))]
-        return cls(numbers, texts, np.array(places, dtype=object))
+        """Raises `NoRowsError` if the model kept none."""
+        model.training_rows()
+        records = model.records
+        places = [f"stored row {number + 2}" for number in range(records.size)]
+        return cls(dict(records.numbers), dict(records.texts), np.array(places, dtype=object))
 
     def __len__(self) -> int:
         return len(self.places)
@@ -105,64 +93,3 @@ class Dataset:
 
     def to_csv(self) -> bytes:
         return to_csv([*self.texts.items(), *self.numbers.items()])
-
-    def followed_by(self, new: "Dataset", task: Task) -> "Dataset":
-        """These rows, then those of `new` that are not among them.
-
-        A laboratory often sends its whole register again, and a test must not count twice. What
-        has since been filled in on a row, such as a late permeability, is added to that row.
-        """
-        if clash := (self.numbers.keys() & new.texts.keys()) | (self.texts.keys() & new.numbers):
-            raise InputError(
-                f"{', '.join(sorted(clash))} is a number in one of the file and the model's rows, "
-                "and a category in the other"
-            )
-        numbers = {}
-        for name in {**self.numbers, **new.numbers}:
-            variable = task.variable(name)
-            default = variable.default if variable else np.nan
-            numbers[name] = np.r_[self.number(name, default), new.number(name, default)]
-        texts = {name: np.r_[self.text(name), new.text(name)] for name in self.texts | new.texts}
-        blank = np.full(len(self), "", dtype=object)
-        unused = {heading: np.r_[blank, cells] for heading, cells in new.unused.items()}
-        both = Dataset(numbers, texts, np.r_[self.places, new.places], unused)
-        outcomes = {name for name, known in task.catalogue.items() if known.role == "result"}
-        earlier, repeats = _repeated_rows(numbers | texts, outcomes, len(self))
-        for cells in (*numbers.values(), *texts.values(), *unused.values()):
-            cells[earlier] = np.where(_is_given(cells[earlier]), cells[earlier], cells[repeats])
-        return both.take(np.setdiff1d(np.arange(len(both)), repeats))
-
-
-def _is_given(cells: NDArray[Any]) -> Mask:
-    return cells != "" if cells.dtype == object else ~np.isnan(cells)
-
-
-def _repeated_rows(
-    columns: Mapping[str, NDArray[Any]], outcomes: Set[str], first_new: int
-) -> tuple[Ints, Ints]:
-    """Pairs of an earlier row and a new one that share a result and contradict in no cell.
-
-    No row is in two pairs, so that equal replicates are kept.
-    """
-    # The rows not yet paired, by which of their cells are filled.
-    earlier: dict[frozenset[str], list[int]] = defaultdict(list)
-    new: dict[frozenset[str], list[int]] = defaultdict(list)
-    for row, given in enumerate(zip(*map(_is_given, columns.values()), strict=True)):
-        (earlier if row < first_new else new)[frozenset(compress(columns, given))].append(row)
-    repeat_of: dict[int, int] = {}
-    for old_cells, new_cells in sorted(product(earlier, new), key=lambda p: -len(p[0] & p[1])):
-        if not old_cells & new_cells & outcomes:
-            continue
-        shared = [columns[name] for name in old_cells & new_cells]
-        waiting = defaultdict(list)
-        for row in reversed(earlier[old_cells]):
-            if row not in repeat_of:
-                waiting[tuple(cells[row] for cells in shared)].append(row)
-        unpaired = []
-        for row in new[new_cells]:
-            if alike := waiting[tuple(cells[row] for cells in shared)]:
-                repeat_of[alike.pop()] = row
-            else:
-                unpaired.append(row)
-        new[new_cells] = unpaired
-    return np.array([*repeat_of], dtype=np.intp), np.array([*repeat_of.values()], dtype=np.intp)

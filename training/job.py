@@ -1,12 +1,15 @@
 """What a trainer is handed, and what it hands back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
+from service.core.arrays import Floats
+from service.models.card import HELD_OUT_FILE, ROWS_FILE
 from service.models.model import Model
 from service.models.package import Export
 from service.reading.sheet import Sheet
+from service.reports.answers import to_csv
 from training.dataset import Dataset
 from training.report import Section
 
@@ -25,7 +28,6 @@ class Recipe(NamedTuple):
 class Job:
     data: Dataset  # every row has passed its task's checks
     recipe: Recipe = field(default_factory=Recipe)
-    active: Model | None = None  # only to compare with: the export must not depend on it
     progress: Callable[[str], None] = lambda message: None
 
 
@@ -35,8 +37,14 @@ class Trained:
     rows_used: int
     summary: list[str]  # a few plain lines, for the terminal and the top of the report
     sections: Callable[[Model], list[Section]] = lambda model: []
-    # Given the packaged model, each reason why the site would be worse off if it were activated.
-    objections: Callable[[Model], list[str]] = lambda model: []
+    # By result, a value for each row of the job's data: what a fit that never saw the row gave for
+    # it, in the result's unit or as a chance. NaN where the row was not held out.
+    held_out: dict[str, Floats] = field(default_factory=dict)
+
+    def with_rows(self, data: Dataset) -> Export:
+        """The export, with the rows that it was trained on and its held-out predictions."""
+        kept = {ROWS_FILE: data.to_csv(), HELD_OUT_FILE: to_csv([*self.held_out.items()])}
+        return replace(self.export, files={**self.export.files, **kept})
 
 
 class Trainer(Protocol):

@@ -8,12 +8,14 @@ from typing import NamedTuple, cast
 from threadpoolctl import threadpool_limits
 
 from service.core.errors import InputError, ModelError, NoRowsError
-from service.models.card import ROWS_FILE, Source
+from service.models.card import Source
+from service.models.clash import in_words
+from service.models.judgement import Judgement, judge
 from service.models.model import Model
 from service.models.package import package
 from service.models.store import Store
 from service.reading.sheet import ReadOptions, Sheet, read_sheet
-from training import report
+from training import adding, report
 from training.dataset import Dataset
 from training.job import Job, Recipe, Trainer
 
@@ -23,7 +25,7 @@ Progress = Callable[[str], None]  # it may skip messages, so nothing that the us
 class TrainingRun(NamedTuple):
     model: Model
     summary: list[str]  # how the file was read, then how well the model does
-    objections: list[str]  # why the site would be worse off with this model
+    judgement: Judgement  # against the model that was active when training ended
     activated: bool
 
 
@@ -35,7 +37,9 @@ def train_file(
     recipe: Recipe = Recipe(),  # noqa: B008
     *,
     add: bool = False,
+    replace: bool = False,
     activate: bool | None = None,
+    file_name: str | None = None,
     progress: Progress = lambda message: None,
 ) -> TrainingRun:
     """Train and store. By default the model becomes active unless there are objections."""
@@ -44,18 +48,19 @@ def train_file(
     for option, value in recipe._asdict().items():
         if value is not None and option not in ("method", "seed", *trainer.OPTIONS):
             raise InputError(f"--{option} does not apply to {task.name}")
+    if replace and not add:
+        raise InputError("--replace needs --add")
     told: list[str] = []
-    active = store.active(task.name) if add else _active_if_whole(store, task.name, told)
+    active = store.active(task.name) if add else _active_if_whole(store, task.name, [])
     sheet = read_sheet(content, task, "train", reading, active)
     told += sheet.told()
     data = _dataset(trainer, sheet, told)
     earlier = active if add and active and active.card.basis != "starter" else None
     if earlier:
-        data = _added_to(earlier, data, told)
+        data = _added_to(earlier, data, replace, told)
     store.check_writable()
     with threadpool_limits(1):  # sums, and so the model's id, depend on the number of threads
-        trained = trainer.train(Job(data, recipe, active, progress))
-        trained.export.files = {**trained.export.files, ROWS_FILE: data.to_csv()}
+        trained = trainer.train(Job(data, recipe, progress))
         trained.export.columns = {**(earlier.card.columns if earlier else {}), **sheet.mapping}
         source = Source(
             sha256=sha256(content).hexdigest(),
@@ -63,14 +68,18 @@ def train_file(
             simulated=data.simulated,
             added_to=earlier.id if earlier else None,
         )
-        model = package(trained.export, "site_data", source, recipe.seed)
-        objections = [*trained.objections(model), *_replaces_measurements(model, active)]
+        model = package(trained.with_rows(data), "site_data", source, recipe.seed)
+        active = _active_if_whole(store, task.name, told)  # it may have changed meanwhile
+        judgement = judge(model, active)
         progress("Writing the report")
         summary = [*told, *trained.summary]
-        page = report.render(model, [*objections, *summary], trained.sections(model))
-    activated = not objections if activate is None else activate
-    store.add(model, page, activated)
-    return TrainingRun(model, summary, objections, activated)
+        lines = [*reversed(judgement.lines()), *summary]  # any objections first
+        page = report.render(model, lines, trained.sections(model))
+    store.add(model, page, activate=False, file_name=file_name)
+    activated = not judgement.objections if activate is None else activate
+    if activated:
+        store.use(model.id, replacing=None if activate else judgement.against)
+    return TrainingRun(model, summary, judgement, activated)
 
 
 def _dataset(trainer: Trainer, sheet: Sheet, told: list[str]) -> Dataset:
@@ -92,7 +101,7 @@ def _active_if_whole(store: Store, task_name: str, told: list[str]) -> Model | N
         return None
 
 
-def _added_to(earlier: Model, new: Dataset, told: list[str]) -> Dataset:
+def _added_to(earlier: Model, new: Dataset, replace: bool, told: list[str]) -> Dataset:
     try:
         old = Dataset.stored_in(earlier)
     except NoRowsError as error:
@@ -101,14 +110,11 @@ def _added_to(earlier: Model, new: Dataset, told: list[str]) -> Dataset:
         raise InputError(
             "simulated rows and measured ones cannot be added together; train on the file alone"
         )
-    both = old.followed_by(new.with_assumed(earlier.card.inputs), earlier.task)
-    added = len(both) - len(old)
-    repeated = f" Another {len(new) - added} were among them already." if added < len(new) else ""
-    told.append(f"Adding {added} rows to the {len(old)} of {earlier.id}.{repeated}")
+    new = new.with_assumed(earlier.card.inputs)
+    both, repeated, replaced = adding.add(old, new, earlier.task, replace)
+    added = len(new) - repeated - sum(len(clash["file"]) for clash in replaced)
+    repeats = f" Another {repeated} were among them already." if repeated else ""
+    told.append(f"Adding {added} rows to the {len(old)} of {earlier.id}.{repeats}")
+    if replaced:
+        told.append(" ".join(["The file's results replace these.", *in_words(replaced)]))
     return both
-
-
-def _replaces_measurements(model: Model, active: Model | None) -> list[str]:
-    if active and active.card.measured_rows and not model.card.measured_rows:
-        return [f"This model rests on simulated rows, and {active.id} on measured ones."]
-    return []

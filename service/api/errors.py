@@ -40,7 +40,7 @@ _MEANINGS = {
     403: "The admin key is needed, or the Host or Origin is foreign",
     404: "Nothing stored has that id",
     408: "The body took too long to arrive",
-    409: "A model fails verification, the store cannot be written, or a job is already running",
+    409: "A model is damaged or no longer active, the store cannot be written, or a job is running",
     413: "The input is past a stated limit",
     415: "The body is of a type that this route does not read",
     422: "The input is invalid",

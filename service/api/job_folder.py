@@ -8,7 +8,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from typing_extensions import TypedDict
 
@@ -24,6 +24,8 @@ class Order(TypedDict):
     task: str
     reading: dict[str, Any]  # the fields of `ReadOptions`
     add: bool
+    replace: bool
+    name: str | None  # of the file
     started: str  # ISO 8601, in UTC
 
 
@@ -56,7 +58,8 @@ class JobFolder:
         return (self.path / "order.json").exists()
 
     def order(self) -> Order:
-        return json.loads((self.path / "order.json").read_bytes())
+        stored = json.loads((self.path / "order.json").read_bytes())
+        return cast(Order, {"replace": False, "name": None} | stored)  # 0.2.0 wrote neither
 
     def record(self, **event: Any) -> None:
         """Add a line of `progress`, the outcome, or an `error`."""

@@ -9,19 +9,15 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
 
 from fastapi import HTTPException
-from typing_extensions import TypedDict
 
 from service import settings
-from service.api.job_folder import JobFolder
+from service.api.job_folder import JobFolder, Order
 from service.models.store import Store
-from service.reading.sheet import ReadOptions
 
 _LIBRARIES = ("matplotlib", "onnx", "scipy", "skl2onnx", "sklearn", "threadpoolctl")
 _PACKAGES_FOLDER = Path(__file__).resolve().parents[2]  # holds `service` and `training`
@@ -29,24 +25,6 @@ _JOBS_KEPT = 20
 _POLL_SECONDS = 0.05
 _CANCEL_SECONDS = 10  # how long a caller waits to see the job end
 _NICENESS = 10  # a tenth of a core that predictions want too, and all of one that they do not
-
-
-class TrainingJob(TypedDict):
-    """A job that is `done` has a `model_id`. One that was cancelled or killed has `failed`.
-
-    `objections` are reasons why the site would be worse off if the model were activated.
-    """
-
-    id: str
-    task: str
-    status: Literal["running", "done", "failed"]
-    url: str
-    started: str
-    progress: list[str]
-    model_id: str | None
-    summary: list[str]
-    objections: list[str]
-    error: str | None
 
 
 class Jobs:
@@ -76,7 +54,7 @@ class Jobs:
                 return job
         raise HTTPException(404, "no training job has that id; see GET /models/jobs")
 
-    def start(self, task: str, content: bytes, reading: ReadOptions, add: bool) -> JobFolder:
+    def start(self, order: Order, content: bytes) -> JobFolder:
         from filelock import FileLock  # slow to import, and most services never train
 
         if obstacle := self.obstacle():
@@ -85,7 +63,7 @@ class Jobs:
             self._root.mkdir(parents=True, exist_ok=True)
             with FileLock(self._root / "starting.lock"):
                 self._make_room()
-                return self._launch(task, content, reading, add)
+                return self._launch(order, content)
         except OSError as error:
             raise HTTPException(409, f"cannot start training: {error.strerror}") from error
 
@@ -109,7 +87,7 @@ class Jobs:
         for path in set(self._root.glob("*/")) - kept:
             shutil.rmtree(path, ignore_errors=True)
 
-    def _launch(self, task: str, content: bytes, reading: ReadOptions, add: bool) -> JobFolder:
+    def _launch(self, order: Order, content: bytes) -> JobFolder:
         now = datetime.now(UTC)
         job = JobFolder(self._root / f"{now:%Y%m%d%H%M%S%f}-{secrets.token_hex(2)}")
         job.path.mkdir()
@@ -117,40 +95,11 @@ class Jobs:
             running.enter_context(job.lock())
             running.callback(job.end)
             job.upload.write_bytes(content)
-            started = now.isoformat(timespec="seconds")
-            job.place_order(
-                {"task": task, "reading": asdict(reading), "add": add, "started": started}
-            )
+            job.place_order(order)
             process = _spawn(job, self._store.root.absolute())
             arguments = job, process, running.pop_all()
         threading.Thread(target=_supervise, args=arguments, name="job", daemon=True).start()
         return job
-
-
-def state_of_job(job: JobFolder, url_prefix: str) -> TrainingJob:
-    running = job.is_running()  # first: the events of a job that has ended are complete
-    order, events = job.order(), job.events()
-    outcome: dict[str, Any] = {}
-    if not running:
-        outcome = next((e for e in events if "progress" not in e), {"error": _why_stopped(job)})
-    return {
-        "id": job.path.name,
-        "task": order["task"],
-        "status": "running" if running else "failed" if "error" in outcome else "done",
-        "url": f"{url_prefix}/models/jobs/{job.path.name}",
-        "started": order["started"],
-        "progress": [event["progress"] for event in events if "progress" in event],
-        "model_id": outcome.get("model_id"),
-        "summary": outcome.get("summary", []),
-        "objections": outcome.get("objections", []),
-        "error": outcome.get("error"),
-    }
-
-
-def _why_stopped(job: JobFolder) -> str:
-    if job.is_cancelled():
-        return "training was cancelled"
-    return "training, or the service, was stopped before the model was finished; train again"
 
 
 def _spawn(job: JobFolder, store: Path) -> subprocess.Popen[bytes]:

@@ -7,6 +7,8 @@ from service.commands.fis import export_fis, import_fis
 from service.commands.parsing import add_command
 from service.commands.terminal import deliver, say
 from service.core.errors import GroutwallError
+from service.models.judgement import judge
+from service.models.model import Model
 from service.models.store import Store
 from service.tasks import open_store
 
@@ -54,6 +56,9 @@ def run(arguments: Namespace) -> int:
             deliver(text.encode(), arguments.output)
             return 0
         case "use":
+            model = store.load(arguments.id)
+            for line in judge(model, _active_if_whole(store, model.card.task)).lines():
+                say(line)
             model = store.use(arguments.id)
         case _:
             model = import_fis(store, arguments.file, arguments.inputs)
@@ -64,27 +69,38 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def _active_if_whole(store: Store, task: str) -> Model | None:
+    try:
+        return store.active(task)
+    except GroutwallError as error:
+        say(str(error))
+        return None
+
+
 def _list(store: Store) -> int:
-    active = set()
-    for task in store.tasks:
-        try:
-            active.add(store.active_id(task))
-        except GroutwallError as error:
-            say(str(error))
+    active = {task: _active_if_whole(store, task) for task in store.tasks}
+    active_ids = {model.id for model in active.values() if model}
     activated = {entry["model"]: entry["time"] for entry in store.activations()}
-    line = "{:<26} {:<7} {:<10} {:<14} {:<12} {:<21} {}"
-    print(line.format("ID", "ACTIVE", "BASIS", "MEASURED_ROWS", "METHOD", "STORED", "ACTIVATED"))
+    line = "{:<26} {:<7} {:<10} {:<14} {:<12} {:<21} {:<26} {:<24} {:<24} {}"
+    headings = "ID ACTIVE BASIS MEASURED_ROWS METHOD STORED ACTIVATED OBJECTIONS CAUTIONS FILE"
+    print(line.format(*headings.split()))
     for model_id in store.ids():
-        mark = "active" if model_id in active else "-"
+        mark = "active" if model_id in active_ids else "-"
         try:
-            card = store.card(model_id)[1]
+            model = store.load(model_id)
         except GroutwallError as error:
             print(f"{model_id:<26} {mark:<7} {error}")
             continue
-        stored = store.stored_at(model_id)
-        when = f"{stored:%Y-%m-%d %H:%M} UTC" if stored else "-"
+        card, stored = model.card, store.stored_at(model_id)
+        judgement = judge(model, active[card.task])
+        codes = (
+            ",".join(dict.fromkeys(note["code"] for note in notes)) or "-"
+            for notes in (judgement.objections, judgement.cautions)
+        )
         about = card.basis, card.measured_rows, card.method
-        print(line.format(model_id, mark, *about, when, activated.get(model_id, "-")))
+        times = f"{stored:%Y-%m-%d %H:%M} UTC" if stored else "-", activated.get(model_id, "-")
+        name = "".join(filter(str.isprintable, store.file_name(model_id) or "-"))
+        print(line.format(model_id, mark, *about, *times, *codes, name))
     return 0
 
 

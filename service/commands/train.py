@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from service.commands.options import add_table, reading
 from service.commands.parsing import whole_number, whole_numbers
@@ -23,6 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--add", action="store_true", help="train on the active model's rows as well as the file's"
+    )
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="with --add: where the file contradicts a stored result, keep the file's",
     )
     parser.add_argument(
         "--activate",
@@ -67,11 +73,15 @@ def run(arguments: Namespace) -> int:
         replace(reading(arguments), factors=arguments.factor),
         Recipe(**{name: getattr(arguments, name) for name in Recipe._fields}),
         add=arguments.add,
+        replace=arguments.replace,
         activate=arguments.activate,
+        file_name=Path(arguments.file).name,
         progress=now_and_then(),
     )
     model = outcome.model
-    for line in (*outcome.summary, *(note["message"] for note in model.notes), *outcome.objections):
+    said = {caution["code"] for caution in outcome.judgement.cautions}
+    notes = [note["message"] for note in model.notes if note["code"] not in said]
+    for line in (*outcome.summary, *notes, *outcome.judgement.lines()):
         say(line)
     say(f"Report: {store.report_path(model.id)}")
     if outcome.activated:

@@ -121,6 +121,9 @@ FACTORS = (
              headings=("specimen type", "specimen shape", "sample type")),
     Variable("cement_type", "Cement type", "factor", levels=(),
              headings=("type of cement", "cement class", "cement grade")),
+    Variable("cement_source", "Cement source", "factor", levels=(),
+             headings=("source of cement", "cement supplier", "cement works", "cement brand",
+                       "cement manufacturer")),
     Variable("curing_temperature_c", "Curing temperature", "factor", -20, 300, "give Celsius",
              headings=("curing temp", "cure temperature")),
 )

@@ -5,6 +5,7 @@ outside its domain, and a factor that the model needs is required.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ class Inputs:
     def check(self, rows: Rows) -> None:
         for factor in self._factors:
             name = factor.name
+            if not factor.is_text and catalogue.variable(name).is_text:
+                _read_as_numbers(rows, factor)
             if not factor.is_text and name in rows.levels:
                 rows.refuse(rows.levels[name] != "", name, "must be a number", "float_type")
             if factor.required:
@@ -121,6 +124,15 @@ class Inputs:
         for name, texts in rows.levels.items():
             if name not in self.names:
                 yield texts != "", "unseen_factor", _NO_RECORD.format(name)
+
+
+def _read_as_numbers(rows: Rows, factor: Variable) -> None:
+    """A model may have learnt as a number what the catalogue has since made a category."""
+    with suppress(KeyError, ValueError):
+        numbers = [float(text or "nan") for text in rows.levels[factor.name]]
+        rows.layout = Layout([*rows.layout.variables.values(), factor])
+        rows.values = np.vstack([rows.values, np.where(np.isinf(numbers), np.nan, numbers)])
+        del rows.levels[factor.name]
 
 
 def described_by(factor: Variable, names: Iterable[str]) -> str | None:

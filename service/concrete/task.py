@@ -1,6 +1,7 @@
 """The strength task, as the registry holds it."""
 
 from service.concrete import catalogue, mix, request
+from service.concrete.fitness import fitness
 from service.concrete.predictor import ConcretePredictor
 from service.concrete.results import results
 from service.core.variable import Variable
@@ -24,4 +25,5 @@ STRENGTH = Task(
     check=mix.check,
     predictor=ConcretePredictor,
     results=results,
+    fitness=fitness,
 )

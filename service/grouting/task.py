@@ -1,6 +1,7 @@
 """The groutability task, as the registry holds it."""
 
 from service.grouting import case, catalogue
+from service.grouting.fitness import fitness
 from service.grouting.predictor import GroutabilityPredictor
 from service.grouting.results import results
 from service.models.task import Task
@@ -17,4 +18,5 @@ GROUTABILITY = Task(
     check=case.check,
     predictor=GroutabilityPredictor,
     results=results,
+    fitness=fitness,
 )

@@ -6,12 +6,14 @@ from functools import lru_cache
 
 from service.core.errors import GroutwallError, ModelError
 from service.models.card import Card
+from service.models.judgement import Judgement, judge
 from service.models.model import Model, Provenance
 from service.models.store import Store
 
 log = logging.getLogger("groutwall")
 
 _KEPT_LOADED = 8  # of the inactive models that callers have asked for
+_KEPT_JUDGEMENTS = 4096  # each is a few sentences
 
 
 class ActiveModels:
@@ -23,6 +25,7 @@ class ActiveModels:
         self.current = {task: store.active(task) for task in store.tasks}
         self.faults: dict[str, str] = {}
         self._load = lru_cache(_KEPT_LOADED)(store.load)
+        self._judgements: dict[tuple[str, str], Judgement] = {}
         self.store_notes = store.notes()
 
     def get(self, task: str, model_id: str = "") -> Model:
@@ -35,6 +38,20 @@ class ActiveModels:
             if model.id == model_id:
                 return model.provenance, model.card
         return self.store.card(model_id)
+
+    def judgement(self, task: str, model_id: str) -> Judgement:
+        """Against the model that is being served. Models never change, so a pair is judged once."""
+        active = self.current[task]
+        if found := self._judgements.get((model_id, active.id)):
+            return found
+        try:
+            model = active if model_id == active.id else self.store.load(model_id, task)
+        except GroutwallError as error:  # not kept, since the files may be restored
+            return Judgement(active.id, [{"code": "unusable", "message": str(error)}])
+        if len(self._judgements) >= _KEPT_JUDGEMENTS:
+            self._judgements.clear()
+        self._judgements[model_id, active.id] = found = judge(model, active)
+        return found
 
     def refresh(self) -> None:
         """Follow the store. On any fault, keep the last good model and record the fault."""

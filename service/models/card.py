@@ -11,6 +11,9 @@ from service.core.variable import Variable
 FORMAT = 2
 CARD_FILE = "card.json"
 ROWS_FILE = "rows.csv"  # what a site model was trained on
+# A line for each of those rows, and a column for each result: what a fit that never saw the row
+# predicted for it. Models that were trained by 0.2.0 or earlier have none.
+HELD_OUT_FILE = "held_out.csv"
 
 Basis = Literal["starter", "site_data", "imported"]
 

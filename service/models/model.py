@@ -15,8 +15,9 @@ from service.core.answers import Answers, Note
 from service.core.arrays import Floats
 from service.core.errors import ModelError, NoRowsError
 from service.core.rows import Rows
-from service.models.card import CARD_FILE, FORMAT, ROWS_FILE, Basis, Card
+from service.models.card import CARD_FILE, FORMAT, HELD_OUT_FILE, ROWS_FILE, Basis, Card
 from service.models.migration import from_format_1
+from service.models.records import NAMES, NO_RECORDS, Records
 from service.models.task import Predictor, Task
 
 TOLERANCE = 1e-6  # between a fitted model's outputs and its exported form's
@@ -54,6 +55,21 @@ class Model:
                 f"model {self.id} keeps no training rows: only site models of format 2 or later do"
             )
         return self.files[ROWS_FILE]
+
+    @cached_property
+    def records(self) -> Records:
+        """The rows that it was trained on, if it kept them."""
+        if ROWS_FILE not in self.files:
+            return NO_RECORDS
+        variables = {**self.task.catalogue, **{v.name: v for v in self.card.inputs}}
+        texts = {name for name, variable in variables.items() if variable.is_text}
+        return Records.from_csv(self.files[ROWS_FILE], texts | (set(NAMES) - variables.keys()))
+
+    @cached_property
+    def held_out(self) -> Records:
+        """Its held-out predictions for `records`, if it kept them."""
+        content = self.files.get(HELD_OUT_FILE)
+        return Records.from_csv(content) if content else NO_RECORDS
 
     def predict(self, rows: Rows, extrapolate: bool = False) -> Answers:
         """Check and answer every row. A row with a problem is null, and is in `rows.problems`."""

@@ -96,6 +96,12 @@ class Store:
         card = self.root / model_id / CARD_FILE
         return datetime.fromtimestamp(card.stat().st_mtime, UTC) if card.exists() else None
 
+    def file_name(self, model_id: str) -> str | None:
+        """The name of the file that a model was trained on, if it is known."""
+        with suppress(OSError):
+            return self._name_path(model_id).read_text(encoding="utf-8", errors="replace")
+        return None
+
     def activations(self) -> list[Activation]:
         """Every change of active model, oldest first."""
         try:
@@ -112,24 +118,41 @@ class Store:
     def report_path(self, model_id: str) -> Path:
         return self.root / "reports" / f"{model_id}.html"
 
-    def add(self, model: Model, report: str | None = None, activate: bool = True) -> None:
+    def _name_path(self, model_id: str) -> Path:
+        """Outside the model, whose id must not depend on what its file was called."""
+        return self.root / "reports" / f"{model_id}.name.txt"
+
+    def add(
+        self,
+        model: Model,
+        report: str | None = None,
+        activate: bool = True,
+        file_name: str | None = None,
+    ) -> None:
         """Store a model with its training report. A kill leaves the old state or the new one."""
         pointer = _pointer_path(self.root, model.card.task)
         with self.writing() as staging:
             if not pointer.exists():
                 durable.replace(staging, {pointer: STARTER.encode()})
             self._put(model, staging)
-            if report is not None:
-                self.report_path(model.id).parent.mkdir(exist_ok=True)
-                durable.replace(staging, {self.report_path(model.id): report.encode()})
+            beside = {self.report_path(model.id): report, self._name_path(model.id): file_name}
+            for path, text in beside.items():
+                if text:
+                    path.parent.mkdir(exist_ok=True)
+                    durable.replace(staging, {path: text.encode(errors="replace")})
             if activate:
                 self._activate(model, model.id, staging)
 
-    def use(self, model_id: str) -> Model:
-        """Verify a stored model and make it the active one."""
+    def use(self, model_id: str, replacing: str | None = None) -> Model:
+        """Verify a stored model and make it the active one, if `replacing` is still active."""
         model = self.load(model_id)
         chosen = STARTER if model_id == starter_id(model.card.task) else model_id
         with self.writing() as staging:
+            if replacing is not None and (now := self.active_id(model.card.task)) != replacing:
+                raise ModelError(
+                    f"the active model has changed to {now}, so {model_id} was not activated; "
+                    "compare the two, or add its file again"
+                )
             self._activate(model, chosen, staging)
         return replace(model, notes=model.card.notes)  # the folder exists now
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from service.core.answers import Answers, Note
 from service.core.arrays import Floats
@@ -10,6 +10,10 @@ from service.core.rows import Layout, Rows
 from service.core.schema import Schema
 from service.core.variable import Variable
 from service.models.card import Card
+from service.models.judgement import Judgement
+
+if TYPE_CHECKING:
+    from service.models.model import Model
 
 
 class Predictor(Protocol):
@@ -40,6 +44,12 @@ class Task:
     predictor: Callable[[Card, Mapping[str, bytes]], Predictor]
     # The JSON form of each answer, given the notes for each row and the callers' references.
     results: Callable[[Card, Rows, Answers, list[list[Note]], Sequence[str | None]], list[Any]]
+    # Adds what is to be said of a site model, alone and against the active one if that is given.
+    fitness: Callable[[Judgement, "Model", "Model | None"], None]
+
+    @property
+    def result_names(self) -> frozenset[str]:
+        return frozenset(name for name, known in self.catalogue.items() if known.role == "result")
 
 
 Tasks = Mapping[str, Task]

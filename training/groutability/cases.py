@@ -4,14 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from service.core.arrays import Floats, Ints
+from service.core.arrays import Floats
 from service.core.rows import Rows
 from service.grouting import bounds, case
 from service.grouting.bounds import DENSITY, FINE_END, Assumed, Bounds
 from service.grouting.catalogue import OUTCOME
-from service.grouting.criteria import VERDICTS
 from service.grouting.trends import RATIO
-from service.models.model import Model
 from service.reading.sheet import Sheet
 from training.dataset import Dataset
 
@@ -68,8 +66,3 @@ class Trials(NamedTuple):
         middle[RATIO] = np.sqrt(low[RATIO] * high[RATIO])
         outcome = (data.texts[OUTCOME.name] == "yes").astype(float)
         return cls(rows, known, np.where(low == high, low, middle), outcome)
-
-    def judged_by(self, model: Model) -> Ints:
-        """Another model's verdicts on these trials, as codes into `criteria.VERDICTS`."""
-        words = model.predictor.answer(self.rows, False).columns["verdict"]
-        return (words[:, None] == VERDICTS).argmax(axis=1)

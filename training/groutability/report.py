@@ -15,12 +15,13 @@ from service.grouting.anfis import RuleBase
 from service.grouting.case import INPUTS
 from service.grouting.criteria import CRITERIA
 from service.grouting.parameters import VerdictParameters
+from service.grouting.tally import DECISIVE, Tally
 from service.grouting.trends import RATIO
 from service.models.model import Model
 from training.groutability import paper, regularised
 from training.groutability.cases import Trials
 from training.groutability.layers import strengths
-from training.groutability.validation import DECISIVE, Agreement, HeldOutTrials, Tally
+from training.groutability.validation import Agreement, HeldOutTrials
 from training.report import Plot, Section, Table
 
 _AXES = [

@@ -9,15 +9,17 @@ from scipy.stats import mannwhitneyu
 from service.core.answers import Note
 from service.core.errors import InputError
 from service.grouting import bounds, criteria
+from service.grouting.catalogue import OUTCOME
 from service.grouting.criteria import CRITERIA
 from service.grouting.parameters import VerdictParameters
+from service.grouting.tally import Tally
 from service.grouting.trends import RATIO
 from service.grouting.verdict import VERDICT_OF_CAUSE, by_screens
 from service.models.model import Model
-from training.groutability import methods, objections, region, report, validation
+from training.groutability import methods, region, report, validation
 from training.groutability.cases import Trials, dataset
 from training.groutability.export import export
-from training.groutability.validation import HeldOutTrials, Tally
+from training.groutability.validation import HeldOutTrials
 from training.job import Job, Trained
 from training.report import Section
 
@@ -80,19 +82,8 @@ def train(job: Job) -> Trained:
             *report.rule_base(model, x, outcome),
         ]
 
-    def objections_to(model: Model) -> list[str]:
-        found = []
-        if held.shows_no_skill:
-            found.append(
-                "This model has no skill: on held-out trials it did not "
-                "do clearly better than guessing."
-            )
-        if job.active:
-            found += objections.to_replacing(job.active, model, trials, held.verdicts)
-        return found
-
     summary = _summary(job, trials, held, formulas, parameters)
-    return Trained(exported, len(outcome), summary, sections, objections_to)
+    return Trained(exported, len(outcome), summary, sections, {OUTCOME.name: held.chance})
 
 
 def _check(job: Job, trials: Trials) -> None:
@@ -187,8 +178,4 @@ def _summary(
         lines.append(
             f"These go against the other trials, kept but worth checking: {job.data.named(odd)}."
         )
-    if active := job.active:
-        record = Tally.of(trials.judged_by(active), trials.outcome)
-        seen = "; any that it was trained on flatter it" if active.card.basis == "site_data" else ""
-        lines.append(f"On these cases the active model, {active.id}, {record}{seen}.")
     return lines

@@ -8,12 +8,12 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from scipy.stats import binom
 
-from service.core.arrays import Floats, Ints, Mask
+from service.core.arrays import Floats, Mask
 from service.grouting.criteria import GROUTABLE, NOT_GROUTABLE
 from service.grouting.parameters import EVEN_SCORE, ScoreCalibration, VerdictParameters
+from service.grouting.tally import DECISIVE, Tally, verdict_by_chance
 
 FLUKES = 0.03  # the share of trials assumed to fail, or succeed, for reasons that no input shows
-DECISIVE = 0.9  # the chance that a decisive verdict must have of being right
 
 _LEAST_SKILL = 0.1  # a Brier skill below this is within the luck of a few tens of trials
 # The chance that guessing would do as well. The usual 5% could seldom be reached with ten trials.
@@ -73,11 +73,6 @@ def calibrate(
     return float(likely_slope * np.exp(_SLOPE_SD * deviations)), float(intercept)
 
 
-def verdict(probability: Floats) -> Ints:
-    thresholds = VerdictParameters(not_groutable_below=1 - DECISIVE, groutable_above=DECISIVE)
-    return thresholds.verdict(probability)
-
-
 def parameters(slope: float, intercept: float) -> VerdictParameters:
     """For a score whose log odds are `slope * (score - 0.5) + intercept`."""
     needed = float(logit((DECISIVE - FLUKES) / (1 - 2 * FLUKES)))
@@ -106,30 +101,6 @@ class Agreement(NamedTuple):
         return cls(rmse, round(correlation**2, 4))
 
 
-class Tally(NamedTuple):
-    cases: int
-    decided: int
-    right: int
-
-    @classmethod
-    def of(cls, verdict: Ints, outcome: Floats) -> "Tally":
-        decided = (verdict == GROUTABLE) | (verdict == NOT_GROUTABLE)
-        right = verdict == np.where(outcome > 0, GROUTABLE, NOT_GROUTABLE)
-        return cls(len(outcome), int(decided.sum()), int(right.sum()))
-
-    @property
-    def wrong(self) -> int:
-        return self.decided - self.right
-
-    def __str__(self) -> str:
-        if not self.decided:
-            return "decided no case"
-        return (
-            f"decided {self.decided / self.cases:.0%} of cases and was right in {self.right} "
-            f"of those {self.decided} ({self.right / self.decided:.0%})"
-        )
-
-
 class HeldOutTrials(NamedTuple):
     """Each trial's chance of success, from a model that never saw it, and what happened."""
 
@@ -139,7 +110,7 @@ class HeldOutTrials(NamedTuple):
     @property
     def verdicts(self) -> Tally:
         """By the chance alone. A served verdict must also pass the later steps of `Judge`."""
-        return Tally.of(verdict(self.chance), self.outcome)
+        return Tally.of(verdict_by_chance(self.chance), self.outcome)
 
     @property
     def likelier(self) -> Tally:

@@ -8,7 +8,6 @@
     calibration           the members' weights and the interval's size, from the held-out errors
     packaging             the card's entries, with the domain (region) and the graph (export)
     summary, sections     what the user is told, and the report (with analyses and plots)
-    activation            whether the site would be worse off with this model
 
 One fit is an `ensemble`:
 

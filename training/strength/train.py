@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from service.concrete.catalogue import PROPERTIES, STRENGTH
-from service.concrete.regressor import graph_file
+from service.concrete.regressor import from_scale, graph_file
 from service.concrete.task import STRENGTH as TASK
 from service.core.answers import Note
+from service.core.arrays import Floats, Ints
 from service.core.errors import InputError
 from service.models.package import Export
 from training.dataset import Dataset
 from training.job import Job, Trained
-from training.strength import activation, summary
+from training.strength import summary
 from training.strength.grouping import FEWEST_MIXES, FEWEST_MIXES_OF_A_PROPERTY
 from training.strength.packaging import Packed, error_correlation, pack
 from training.strength.programme import Programme, dataset
@@ -35,7 +36,8 @@ _MIXES_NAMED = 5
 
 def train(job: Job) -> Trained:
     method, clay = job.recipe.method, job.recipe.clay
-    programme = Programme.of(_with_one_clay(job.data, clay) if clay else job.data)
+    rows = _with_one_clay(job.data, clay) if clay else np.arange(len(job.data))
+    programme = Programme.of(job.data.take(rows))
     job.progress(f"Checking {len(programme.data)} rows")
     screened, remarks = _screen_properties(programme)
     rng = np.random.default_rng(job.recipe.seed)
@@ -81,16 +83,24 @@ def train(job: Job) -> Trained:
         len(np.unique(np.concatenate([one.results.source for one in fitted.values()]))),
         lines,
         lambda model: sections(model, fitted),
-        lambda model: list(activation.objections(model, fitted[STRENGTH.name], job.active)),
+        {name: _held_out(one, rows, len(job.data)) for name, one in fitted.items()},
     )
 
 
-def _with_one_clay(data: Dataset, clay: str) -> Dataset:
+def _held_out(fitted: Fitted, rows: Ints, size: int) -> Floats:
+    """For each of the job's rows. `rows` are those that the programme was made of."""
+    predicted, held = np.full(size, np.nan), fitted.from_mix
+    source = rows[fitted.results.source[held.rows]]
+    predicted[source] = from_scale(fitted.results.measured, held.mean)
+    return predicted
+
+
+def _with_one_clay(data: Dataset, clay: str) -> Ints:
     other = "sepiolite" if clay == "bentonite" else "bentonite"
     alone = (data.number(f"{clay}_kg_m3", 0) > 0) & (data.number(f"{other}_kg_m3", 0) == 0)
     if not alone.any():
         raise InputError(f"no mix has {clay} as its one clay")
-    return data.take(alone)
+    return np.flatnonzero(alone)
 
 
 def _screen_properties(programme: Programme) -> tuple[dict[str, Screened], list[str]]:

@@ -3,24 +3,30 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Path, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from service.api import errors
 from service.api.messages import reply
 from service.api.proxy import url_prefix, with_prefix
+from service.api.routing import NoOptions
 from service.api.state import state_of
 from service.core.answers import Note
 from service.core.errors import GroutwallError
 from service.models.card import ROWS_FILE, Card
+from service.models.judgement import Comparison
 from service.models.model import Provenance
-from service.models.store import Activation, starter_id
+from service.models.store import Activation
 
 router = APIRouter(prefix="/models", tags=["models"])
 
-_EXAMPLES: dict[str, Any] = {"starter": {"value": starter_id("strength")}}
-ModelId = Annotated[str, Path(openapi_examples=_EXAMPLES)]
+_ACTIVE = "active-"  # followed by a task, this stands for whichever model is active
+# So the example of activation works on any site, and changes nothing.
+_EXAMPLES: dict[str, Any] = {"the active model": {"value": f"{_ACTIVE}strength"}}
+_ID = f"A model's id, or `{_ACTIVE}` and a task for its active model."
+ModelId = Annotated[str, Path(description=_ID, openapi_examples=_EXAMPLES)]
 
 # A report quotes the user's file. It is escaped already, and here can run and fetch nothing.
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -28,7 +34,11 @@ _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 
 
 class ListedModel(Provenance):
-    """`metrics` were measured on held-out mixes or cases; `properties` has those of the rest."""
+    """`metrics` were measured on held-out mixes or cases; `properties` has those of the rest.
+
+    `objections` are reasons why the site would be worse off with this model than with the one that
+    it was `judged_against`, which is active now. `cautions` hold nothing back.
+    """
 
     task: str
     method: str
@@ -36,6 +46,12 @@ class ListedModel(Provenance):
     description: str
     simulated: bool
     stored_at: datetime | None
+    file_name: str | None
+    added_to: str | None
+    judged_against: str | None
+    objections: list[Note]
+    cautions: list[Note]
+    comparisons: list[Comparison]
     metrics: dict[str, Any]
     properties: dict[str, dict[str, Any]]
     notes: list[Note]
@@ -64,6 +80,12 @@ class ModelListing(TypedDict):
     training: TrainingState
 
 
+class ActivationOptions(NoOptions):
+    replacing: str | None = Field(
+        None, description="Refuse with 409 unless this is still the id of the active model."
+    )
+
+
 class FullCard(Card):
     id: str
     sha256: str
@@ -75,6 +97,7 @@ class FullCard(Card):
 def list_models(request: Request) -> ModelListing:
     """The site's models and the starters, with how good each is."""
     state = state_of(request)
+    state.follow_store()  # another worker may just have changed the active model
     active = {task: model.id for task, model in state.models.current.items()}
     listed, activations, faults = [], [], list(state.models.faults.values())
     for model_id in dict.fromkeys([*active.values(), *state.models.store.ids()]):
@@ -103,24 +126,29 @@ def list_models(request: Request) -> ModelListing:
 @router.get("/{id}", response_model=FullCard, responses=errors.BY_ID)
 def model_card(request: Request, id: ModelId) -> Response:
     """A model's full card: what it rests on, its inputs, its domain and its held-out results."""
-    provenance, card = state_of(request).models.card(id)
+    provenance, card = state_of(request).models.card(_resolved(request, id))
     published = with_prefix(provenance, url_prefix(request.scope))
     return reply({**published, **card.model_dump(mode="json")})
 
 
 @router.post("/{id}/activate", responses=errors.BY_ID)
-def activate(request: Request, id: ModelId) -> ListedModel:
+def activate(
+    request: Request, id: ModelId, options: Annotated[ActivationOptions, Query()]
+) -> ListedModel:
     """Verify a stored model and make it the active one. To roll back, activate an earlier one."""
     state = state_of(request)
-    state.models.store.use(id)
-    state.follow_store()  # other workers follow within a second
-    return _listed(request, id, active=True)
+    state.follow_store()
+    model_id = _resolved(request, id)
+    if model_id == id or options.replacing not in (None, model_id):
+        state.models.store.use(model_id, options.replacing)
+        state.follow_store()  # other workers follow within a second
+    return _listed(request, model_id, active=True)
 
 
 @router.get("/{id}/report", response_class=HTMLResponse, responses=errors.BY_ID)
-def model_report(request: Request, id: str) -> Response:
+def model_report(request: Request, id: ModelId) -> Response:
     """The report that training wrote, as one self-contained page."""
-    models = state_of(request).models
+    models, id = state_of(request).models, _resolved(request, id)
     models.card(id)  # proves that the id is a model's before it becomes a path
     try:
         page = models.store.report_path(id).read_bytes()
@@ -134,16 +162,23 @@ class _CsvResponse(Response):
 
 
 @router.get("/{id}/rows", response_class=_CsvResponse, responses=errors.BY_ID)
-def model_rows(request: Request, id: str) -> Response:
+def model_rows(request: Request, id: ModelId) -> Response:
     """The rows that a model was trained on, as CSV."""
+    id = _resolved(request, id)
     rows = state_of(request).models.store.load(id).training_rows()
     attachment = {"Content-Disposition": f'attachment; filename="{id}.csv"'}
     return _CsvResponse(rows, headers=attachment | _NO_SNIFFING)
 
 
+def _resolved(request: Request, model_id: str) -> str:
+    current = state_of(request).models.current
+    return {_ACTIVE + task: model.id for task, model in current.items()}.get(model_id, model_id)
+
+
 def _listed(request: Request, model_id: str, active: bool) -> ListedModel:
     models = state_of(request).models
     provenance, card = models.card(model_id)
+    judgement = models.judgement(card.task, model_id)
     return {
         **with_prefix(provenance, url_prefix(request.scope)),
         "task": card.task,
@@ -152,6 +187,12 @@ def _listed(request: Request, model_id: str, active: bool) -> ListedModel:
         "description": card.description,
         "simulated": card.training_data.simulated,
         "stored_at": models.store.stored_at(model_id),
+        "file_name": models.store.file_name(model_id),
+        "added_to": card.training_data.added_to,
+        "judged_against": judgement.against,
+        "objections": judgement.objections,
+        "cautions": judgement.cautions,
+        "comparisons": judgement.comparisons,
         "metrics": card.metrics,
         "properties": {name: target.metrics for name, target in card.properties.items()},
         "notes": card.notes,

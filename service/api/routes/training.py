@@ -1,5 +1,7 @@
 """Training a model from a file, as a job to follow."""
 
+from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
@@ -9,22 +11,32 @@ from typing_extensions import TypedDict
 from service.api import batch_docs, errors, examples
 from service.api.admission import heavy
 from service.api.files import ReadingOptions
-from service.api.jobs import TrainingJob, state_of_job
+from service.api.job_folder import JobFolder, Order
+from service.api.job_state import TrainingJob, state_of_job
 from service.api.messages import reply
 from service.api.proxy import url_prefix
-from service.api.routing import DirectRoute, Upload
+from service.api.routing import DirectRoute, QueryError, Upload
 from service.api.state import state_of
+from service.core.errors import Problem
+from service.core.limits import MAX_TEXT_LENGTH
 from service.tasks import TASKS
 
 router = APIRouter(prefix="/models", tags=["training"], route_class=DirectRoute)
 
-_TASKS: dict[str, Any] = {name: {"value": name} for name in TASKS}
-_RESULTS = [{**examples.MIX, "age_days": 28, "strength_mpa": 3.1, "data_origin": "simulated"}]
+# The example's body is a concrete programme, so the example's task is strength alone.
+_TASK_EXAMPLES: dict[str, Any] = {"strength": {"value": "strength"}}
 
 
 class TrainingOptions(ReadingOptions):
     factor: list[str] = Field([], description="A column to learn from, other than a mass.")
     add: bool = Field(False, description="Train on the active model's rows as well as the file's.")
+    replace: bool = Field(
+        False,
+        description="With `add`: the file corrects any result that it contradicts.",
+    )
+    name: str = Field(
+        "", max_length=MAX_TEXT_LENGTH, description="The file's name, to show with the model."
+    )
 
 
 class TrainingJobs(TypedDict):
@@ -38,14 +50,14 @@ class TrainingJobs(TypedDict):
     status_code=202,
     response_model=TrainingJob,
     responses=errors.HEAVY | errors.documented(501),
-    openapi_extra={"requestBody": {"content": batch_docs.documented_files(_RESULTS)}},
+    openapi_extra={"requestBody": {"content": batch_docs.documented_files(examples.TRIAL_MIXES)}},
 )
 @heavy
 def train(
     request: Request,
     body: Upload,
     options: Annotated[TrainingOptions, Query()],
-    task: Annotated[str, Path(description=" or ".join(TASKS), openapi_examples=_TASKS)],
+    task: Annotated[str, Path(description=" or ".join(TASKS), openapi_examples=_TASK_EXAMPLES)],
 ) -> Response:
     """Start training on a file of results. The model is stored, and is never activated.
 
@@ -53,9 +65,17 @@ def train(
     """
     if task not in TASKS:
         raise HTTPException(404, f"the task must be {' or '.join(TASKS)}")
-    reading = options.reading(options.factor)
-    started = state_of(request).jobs.start(task, body, reading, options.add)
-    job = state_of_job(started, url_prefix(request.scope))
+    if options.replace and not options.add:
+        raise QueryError(Problem(("replace",), "needs add=true", "unusable"))
+    order = Order(
+        task=task,
+        reading=asdict(options.reading(options.factor)),
+        add=options.add,
+        replace=options.replace,
+        name=options.name or None,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+    (job,) = _shown(request, state_of(request).jobs.start(order, body))
     response = reply(job, 202)
     response.headers["Location"] = job["url"]
     return response
@@ -64,14 +84,13 @@ def train(
 @router.get("/jobs")
 def list_jobs(request: Request) -> TrainingJobs:
     """The latest training jobs."""
-    jobs = state_of(request).jobs.all()
-    return {"jobs": [state_of_job(job, url_prefix(request.scope)) for job in jobs]}
+    return {"jobs": _shown(request, *state_of(request).jobs.all())}
 
 
 @router.get("/jobs/{id}", responses=errors.BY_ID)
 def get_job(request: Request, id: str) -> TrainingJob:
     """A training job's progress and, once it has ended, its model or its error."""
-    return state_of_job(state_of(request).jobs.find(id), url_prefix(request.scope))
+    return _shown(request, state_of(request).jobs.find(id))[0]
 
 
 @router.delete("/jobs/{id}", responses=errors.BY_ID)
@@ -80,4 +99,10 @@ def cancel_job(request: Request, id: str) -> TrainingJob:
     jobs = state_of(request).jobs
     job = jobs.find(id)
     jobs.cancel(job)
-    return state_of_job(job, url_prefix(request.scope))
+    return _shown(request, job)[0]
+
+
+def _shown(request: Request, *jobs: JobFolder) -> list[TrainingJob]:
+    state = state_of(request)
+    state.follow_store()  # another worker may just have changed the active model
+    return [state_of_job(job, state.models, url_prefix(request.scope)) for job in jobs]

@@ -11,7 +11,7 @@ def examples_of(media):
 
 
 def test_every_route_has_an_example_that_works(client):
-    """But those for training, which need the site's own results or a model trained on them."""
+    """But those for training, which test_training.py follows to the end of their jobs."""
     for path, operations in client.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
             if "training" in operation["tags"] or path.endswith(("/report", "/rows")):

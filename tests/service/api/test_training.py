@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -136,3 +137,53 @@ def test_variables_are_declared_as_a_card_declares_its_inputs(client):
     assert (cement["unit"], cement["role"], cement["required"]) == ("kg/m3", "ingredient", True)
     assert cement.keys() >= card["inputs"][0].keys()
     assert "soil_d15_mm" in {variable["name"] for variable in variables["groutability"]}
+
+
+def test_a_job_gives_its_file_its_judgement_and_any_clash(tmp_path):
+    client = TestClient(create_app(tmp_path))
+
+    def run(content, **query):
+        started = client.post("/models/train/groutability", content=content, params=query)
+        return ended(client, started.json())
+
+    few = b"\n".join(TRIALS.splitlines()[:9])
+    first = run(few, name="week 1.csv")
+    listed = client.post(f"/models/{first['model_id']}/activate").json()
+    assert first["name"] == listed["file_name"] == "week 1.csv"
+    assert first["judgement"]["cautions"] == listed["cautions"]
+    assert [found["code"] for found in listed["cautions"]] == ["simulated_data", "few_trials"]
+
+    corrected = few.replace(b",no,", b",yes,", 1)
+    stopped = run(corrected, add=True)
+    assert (stopped["status"], stopped["error_code"]) == ("failed", "clash")
+    assert stopped["clashes"] == [
+        {
+            "test": {"reference": "column 1"},
+            "stored": [{"place": "stored row 2", "values": {"groutable": "no"}}],
+            "file": [{"place": "row 2", "values": {"groutable": "yes"}}],
+        }
+    ]
+    replaced = run(corrected, add=True, replace=True)
+    assert replaced["judgement"]["against"] == first["model_id"]
+    assert len(client.get(f"/models/{replaced['model_id']}/rows").text.splitlines()) == 9
+    assert client.get("/models/jobs").json()["jobs"][:2] == [replaced, stopped]
+    assert client.post("/models/train/groutability?replace=true", content=few).status_code == 422
+
+
+def test_the_examples_in_the_docs_run_and_leave_the_sites_model_active(tmp_path):
+    store = shutil.copytree(EXAMPLES.parent / "tests" / "fixtures" / "format-2", tmp_path / "store")
+    client = TestClient(create_app(store))
+    before, paths = client.get("/models").json(), client.get("/openapi.json").json()["paths"]
+
+    def called(path):
+        operation = paths[path]["post"]
+        (parameter,) = (found for found in operation["parameters"] if found["required"])
+        (example,) = parameter["examples"].values()
+        body = operation.get("requestBody", {}).get("content", {}).get("text/csv", {})
+        url = path.format(**{parameter["name"]: example["value"]})
+        return client.post(url, content=body.get("example"))
+
+    assert ended(client, called("/models/train/{task}").json())["status"] == "done"
+    assert called("/models/{id}/activate").json()["id"] == before["active"]["strength"]
+    after = client.get("/models").json()
+    assert (after["active"], after["activations"]) == (before["active"], before["activations"])

@@ -111,9 +111,11 @@ def test_a_sites_own_ingredient_and_factor_reach_every_form(site, visit, program
     tab.go("Train")
     tab.drop("more.csv", b"\n".join(programme(scatter=0.02).splitlines()[:7]))
     tab.main.get_by_label("Also use the active model's 54 rows").check()
-    with tab.page.expect_request("**/train/strength?*add=true*"):
-        tab.press("Train on 6 rows")
-    expect(comparison).to_contain_text(re.compile("60 measured rows.*54 measured"))
+    tab.press("Train on 6 rows")
+    tab.wait_for("contradicts results")
+    tab.main.get_by_label("Replace results that the file corrects").check()
+    tab.press("Train on 6 rows")
+    expect(comparison).to_contain_text(re.compile("54 measured rows.*54 measured"))
 
     tab.go("Models")
     tab.main.get_by_role("article", name=starter_id("strength")).get_by_role("button").first.click()

@@ -8,6 +8,7 @@ from benchmarks.groutability_sites import KINDS, as_rows, as_uniform_sands, site
 from service.core.errors import InputError
 from service.grouting import rulebook, trends
 from service.grouting.criteria import VERDICTS
+from service.models.judgement import judge
 from service.tasks import open_store
 from training import report
 from training.groutability.validation import Agreement, folds
@@ -42,11 +43,11 @@ def served(model, *ratios):
 
 
 def test_one_trial_starts_from_the_criteria_and_moves_the_boundary():
-    went_in, trained = trained_on(typical(20), np.ones(1), active=starter())
+    went_in, trained = trained_on(typical(20), np.ones(1))
     stopped, _ = trained_on(typical(20), np.zeros(1))
     assert served(went_in, 4, 17, 80)["verdict"].tolist() == list(VERDICTS[:3])
     assert served(stopped, 20)["score"] < 0.5 < served(went_in, 20)["score"]
-    assert not trained.objections(went_in) and rendered(went_in, trained)
+    assert not judge(went_in, starter()).objections and rendered(went_in, trained)
 
 
 def test_no_chance_is_stated_that_the_held_out_trials_cannot_show():
@@ -96,10 +97,10 @@ def established():
 
 
 @pytest.mark.parametrize(
-    ("change", "words"),
-    [("elsewhere", "outside"), ("few", "plainly worse"), ("other site", "plainly worse")],
+    ("change", "code"),
+    [("elsewhere", "loses_domain"), ("few", "plainly_worse"), ("other site", "plainly_worse")],
 )
-def test_a_model_that_would_leave_the_site_worse_off_is_objected_to(established, change, words):
+def test_a_model_that_would_leave_the_site_worse_off_is_objected_to(established, change, code):
     x, outcome = site("straight", 8)(12)
     match change:
         case "elsewhere":
@@ -108,21 +109,24 @@ def test_a_model_that_would_leave_the_site_worse_off_is_objected_to(established,
             x, outcome = typical(90), np.zeros(1)
         case "other site":
             x[4] *= 6
-    model, trained = trained_on(x, outcome, active=established)
-    (objection,) = trained.objections(model)
-    assert words in objection and "--add" in objection
+    (objection,) = judge(trained_on(x, outcome)[0], established).objections
+    assert objection["code"] == code and "--add" in objection["message"]
 
 
 def test_more_trials_of_the_same_site_meet_no_objection(established):
     draw = site("straight", 8)
-    model, trained = trained_on(*draw(70), active=established)
-    assert trained.objections(model) == []
+    judgement = judge(
+        trained_on(*map(np.hstack, zip(draw(60), draw(10), strict=True)))[0], established
+    )
+    assert (judgement.objections, judgement.cautions) == ([], [])
+    # The first 60 are the active model's own, so only ten can be compared held out.
+    compared = {found["code"]: found["results"] for found in judgement.comparisons}
+    assert compared == {"new_results": 10, "earlier_results": 60}
 
 
 def test_deciding_more_cases_than_the_starter_is_no_ground_for_an_objection():
     # With no D10 the starter passes nothing, so it meets far fewer of the flukes.
-    model, trained = trained_on(*site("shifted", 1)(600), active=starter())
-    assert trained.objections(model) == []
+    assert judge(trained_on(*site("shifted", 1)(600))[0], starter()).objections == []
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
@@ -166,8 +170,8 @@ def test_r2_is_the_square_of_the_papers_correlation():
 def test_the_model_depends_on_its_data_and_seed_alone():
     x, outcome = site("paired", 2)(50)
     first, _ = trained_on(x, outcome)
-    again, trained = trained_on(x, outcome, active=starter())
-    assert again.files == first.files and starter().id in trained.summary[-1]
+    again, trained = trained_on(x, outcome)
+    assert again.files == first.files
     page = rendered(again, trained)
     assert page.count("<img") == 2 and "If D15/d85 is" in page
     assert "Mitchell" in page and "R²" in page and "neural network, held out" in page
@@ -178,7 +182,8 @@ def test_shuffled_outcomes_give_field_trials():
     x, outcome = draw(60)
     model, trained = trained_on(x, np.random.default_rng(0).permutation(outcome))
     verdicts = model.predictor.answer(as_rows(draw(500)[0]), False).columns["verdict"]
-    assert np.mean(verdicts == "field_trial") > 0.97 and "no skill" in trained.objections(model)[0]
+    assert np.mean(verdicts == "field_trial") > 0.97
+    assert [found["code"] for found in judge(model, None).objections] == ["no_skill"]
     assert model.card.metrics["accuracy"] < 0.7 and rendered(model, trained)
 
 

@@ -6,7 +6,7 @@ from benchmarks.simulated_sites import INPUTS, Site
 from service.concrete import mix
 from service.concrete.catalogue import STRENGTH
 from service.core.rows import Points
-from service.models.card import ROWS_FILE, Source
+from service.models.card import Source
 from service.models.package import package
 from training.dataset import Dataset
 from training.job import Job, Recipe
@@ -44,13 +44,12 @@ def strengths(dataset):
 def fit(dataset):
     """Gives the model, and what `train` handed back."""
 
-    def run(rows, mpa, active=None, **given):
+    def run(rows, mpa, **given):
         recipe = Recipe(**{name: given.pop(name) for name in Recipe._fields if name in given})
         data = dataset(rows, mpa, **given)
-        trained = train(Job(data, recipe, active))
-        trained.export.files = {**trained.export.files, ROWS_FILE: data.to_csv()}
+        trained = train(Job(data, recipe))
         source = Source(sha256="0" * 64, rows=trained.rows_used, simulated=True)
-        return package(trained.export, "site_data", source), trained
+        return package(trained.with_rows(data), "site_data", source), trained
 
     return run
 

@@ -55,7 +55,7 @@ def test_every_training_row_is_inside(default, trials, ask):
 def test_the_same_data_and_seed_give_the_same_model(fit, trials, default, method):
     rows, mpa = (part[:12] for part in trials[0])
     first = fit(rows, mpa, method=method)[0]
-    assert fit(rows, mpa, method=method, active=default[0])[0].files == first.files
+    assert fit(rows, mpa, method=method)[0].files == first.files
     assert fit(rows, mpa, method=method, seed=1)[0].files["model.onnx"] != first.files["model.onnx"]
 
 

@@ -10,6 +10,7 @@ const DERIVED = { water_binder_ratio: "The water/binder ratio", volume_m3: "The 
 // Training words its advice for the command line. These are the page's controls for each option.
 const OPTIONS = [
   [/--add\b/g, "“Also use the active model's rows”"],
+  [/--replace\b/g, "“Replace results that the file corrects”"],
   [/--column HEADING=ignore/g, "“Ignore it”"],
   [/--factor ("[^"]*")/g, "$1 read as “A factor to learn from”"],
 ];

@@ -53,9 +53,10 @@ export function Progress({ job }) {
     <div class="actions"><${Action} run=${cancel}>Cancel training<//></div>`;
 }
 
-export function NewModel({ job: { card, summary, objections }, children }) {
+export function NewModel({ job: { card, summary, judgement }, children }) {
   const active = activeCard(card.task);
-  const cautious = objections.length > 0 || isSimulated(card);
+  const { objections, cautions, comparisons } = judgement;
+  const cautious = objections.length + cautions.length > 0;
   const state =
     active.id === card.id
       ? "is now the active one"
@@ -63,7 +64,7 @@ export function NewModel({ job: { card, summary, objections }, children }) {
         ? "answers in this tab only"
         : "is stored, and is not active";
   return html` <h2 aria-live="polite">The new model ${state}</h2>
-    ${objections.map((objection) => html`<p class="refusal">${worded(objection, card)}</p>`)}
+    ${objections.map(({ message }) => html`<p class="refusal">${worded(message, card)}</p>`)}
     <${Comparison}
       cards=${
         active.id === card.id
@@ -71,9 +72,9 @@ export function NewModel({ job: { card, summary, objections }, children }) {
           : { "New model": card, "Active model": active }
       }
     />
-    ${active.id !== card.id && active.measured_rows > 0 && html`<p class="hint">Each model was tested on its own rows, so their figures may differ because the rows do.</p>`}
+    <${Notes} notes=${[...cautions, ...comparisons]} card=${card} label="Before you activate" />
     <div class="actions">
-      <${ActivateButton} card=${card} objections=${objections} primary=${!cautious} />
+      <${ActivateButton} card=${card} primary=${!cautious} />
       <${TryButton} card=${card} primary=${isSimulated(card)} />
       <${ReportButton} card=${card} />
       ${children}

@@ -1,8 +1,8 @@
 // What can be done with a stored model: read its report, try it in this tab, or activate it.
 
-import { send } from "../core/api.js";
+import { get, send } from "../core/api.js";
 import { html } from "../core/html.js";
-import { activeCard, cardInUse, isSimulated, refresh, tryModel } from "../core/models.js";
+import { activeCard, cardInUse, refresh, tryModel } from "../core/models.js";
 import { worded } from "../core/words.js";
 import { Action } from "./action.js";
 import { confirmed, showReport } from "./dialogs.js";
@@ -21,24 +21,16 @@ export function TryButton({ card, primary }) {
   );
 }
 
-/** What the model's basis says against activating it. */
-function againstBasis(card) {
-  if (isSimulated(card)) {
-    return ["This model was trained on simulated rows, and says nothing about your site."];
-  }
-  return !card.measured_rows && activeCard(card.task).measured_rows
-    ? ["This model rests on no measured rows, and would replace one that does."]
-    : [];
-}
-
-/** Where its basis or any `objections` speak against the model, the user is asked to confirm. */
-export function ActivateButton({ card, objections = [], primary, words = "Activate" }) {
-  const reasons = [...againstBasis(card), ...objections.map((text) => worded(text, card))];
+/** Where the service has any objection or caution, the user is asked to confirm. */
+export function ActivateButton({ card, primary, words = "Activate" }) {
   async function run() {
+    const judged = (await get("models")).models.find(({ id }) => id === card.id);
+    const reasons = [...judged.objections, ...judged.cautions].map((r) => worded(r.message, card));
     const text = `${reasons.join(" ")} Everyone who uses this service would get its answers.`;
     if (reasons.length && !(await confirmed("Activate this model?", text, "Activate it anyway")))
       return;
-    await send(`models/${card.id}/activate`, { method: "POST", admin: true });
+    const query = { replacing: judged.judged_against };
+    await send(`models/${card.id}/activate`, { method: "POST", admin: true, query });
     await refresh();
     await tryModel(card.task, "");
   }

@@ -54,7 +54,6 @@ function Model({ model, activations }) {
   const activated = activations.findLast((activation) => activation.model === model.id);
   const rows = async () =>
     save(await (await send(`models/${model.id}/rows`)).blob(), `${model.id}.csv`);
-  const objections = standing(card) === "poor" ? [qualityWords(card)] : [];
   return html`<article class="model ${standing(card)}" aria-label=${model.id}>
     <div class="bar">
       <strong
@@ -68,11 +67,7 @@ function Model({ model, activations }) {
       ${activated && `Last activated ${when(activated.time)}.`}
     </p>
     <div class="actions links">
-      <${ActivateButton}
-        card=${card}
-        objections=${objections}
-        words=${activated ? "Roll back to it" : "Activate"}
-      />
+      <${ActivateButton} card=${card} words=${activated ? "Roll back to it" : "Activate"} />
       <${TryButton} card=${card} />
       ${model.has_report && html`<${ReportButton} card=${card} />`}
       ${model.has_rows && html`<${Action} run=${rows}>Download its rows<//>`}

@@ -97,7 +97,8 @@ function Confirm({ tool: { task, elsewhere }, state, listing }) {
   const add = Boolean(addable && state.values.value.add);
   async function train() {
     const { body, query } = await read();
-    const job = await ask(`models/train/${task}`, body, { query: { ...query, add }, admin: true });
+    const options = { ...query, add, replace: add && Boolean(state.values.value.replace) };
+    const job = await ask(`models/train/${task}`, body, { query: options, admin: true });
     state.set({ job: job.id });
   }
   if (!reading && pending) return html`<p class="status" role="status">Reading…</p>`;
@@ -123,6 +124,17 @@ function Confirm({ tool: { task, elsewhere }, state, listing }) {
           onChange=${({ target }) => state.set({ add: target.checked })}
         />
         Also use the active model's ${count(active.measured_rows, "row")}
+      </label>`
+    }
+    ${
+      add &&
+      html`<label class="check">
+        <input
+          type="checkbox"
+          checked=${Boolean(state.values.value.replace)}
+          onChange=${({ target }) => state.set({ replace: target.checked })}
+        />
+        Replace results that the file corrects
       </label>`
     }
     ${

@@ -1,0 +1,72 @@
+"""A training job as the API shows it."""
+
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+from service.api.job_folder import JobFolder
+from service.models.active import ActiveModels
+from service.models.clash import Clash
+from service.models.judgement import Judgement
+
+ErrorCode = Literal["clash", "unusable", "cancelled", "stopped", "failed"]
+
+_CANCELLED = {"error_code": "cancelled", "error": "training was cancelled"}
+_STOPPED = {
+    "error_code": "stopped",
+    "error": "training, or the service, was stopped before the model was finished; train again",
+}
+
+
+class TrainingJob(TypedDict):
+    """A job that is `done` has a `model_id`, and its `judgement` against the model now active.
+
+    `objections` has the judgement's objections as sentences. A job that has `failed` has an
+    `error`, and `clashes` if the file contradicts results that it was to be added to.
+    """
+
+    id: str
+    task: str
+    name: str | None
+    add: bool
+    replace: bool
+    status: Literal["running", "done", "failed"]
+    url: str
+    started: str
+    progress: list[str]
+    model_id: str | None
+    summary: list[str]
+    judgement: Judgement | None
+    objections: list[str]
+    error: str | None
+    error_code: ErrorCode | None
+    clashes: list[Clash]
+
+
+def state_of_job(job: JobFolder, models: ActiveModels, url_prefix: str) -> TrainingJob:
+    running = job.is_running()  # first: the events of a job that has ended are complete
+    order, events = job.order(), job.events()
+    outcome: dict[str, Any] = {}
+    if not running:
+        unfinished = _CANCELLED if job.is_cancelled() else _STOPPED
+        outcome = next((event for event in events if "progress" not in event), unfinished)
+    model_id = outcome.get("model_id")
+    judgement = models.judgement(order["task"], model_id) if model_id else None
+    return {
+        "id": job.path.name,
+        "task": order["task"],
+        "name": order["name"],
+        "add": order["add"],
+        "replace": order["replace"],
+        "status": "running" if running else "failed" if "error" in outcome else "done",
+        "url": f"{url_prefix}/models/jobs/{job.path.name}",
+        "started": order["started"],
+        "progress": [event["progress"] for event in events if "progress" in event],
+        "model_id": model_id,
+        "summary": outcome.get("summary", []),
+        "judgement": judgement,
+        "objections": [found["message"] for found in judgement.objections] if judgement else [],
+        "error": outcome.get("error"),
+        "error_code": outcome.get("error_code", "failed" if "error" in outcome else None),
+        "clashes": outcome.get("clashes", []),
+    }
