@@ -129,8 +129,8 @@ class _Errors(NamedTuple):
     def on(self, which: str) -> str:
         mine, other = (_in_words(self.measured, e) for e in (self.error, self.active_error))
         return (
-            f"{self.results} results {which}, its held-out error in {self.measured.name} is "
-            f"{mine}, against {other}."
+            f"{self.results} result{'s' * (self.results != 1)} {which}, this model's error in "
+            f"{self.measured.name} is {mine}, and that model's is {other}."
         )
 
     def listed(self, code: Literal["new_results", "earlier_results"], which: str) -> Comparison:
@@ -154,13 +154,15 @@ def _compare(judgement: Judgement, measured: Property, model: Model, active: Mod
     if new.results:
         judgement.comparisons.append(new.listed("new_results", f"that {active.id} never saw"))
     if earlier.results:
-        judgement.comparisons.append(earlier.listed("earlier_results", f"of {active.id}"))
+        judgement.comparisons.append(
+            earlier.listed("earlier_results", f"that {active.id} was trained on")
+        )
 
-    worse = f"This model is plainly worse than the active one, {active.id}: on"
+    worse = f"This model is plainly worse than the active one, {active.id}. On"
     # A model of format 1 kept no rows. It may have seen these results, which would flatter it.
     least = 0 if active.records.size else stated_error(measured, active)
     if of_new_mixes.is_plainly_worse(least):
-        judgement.add_objection("plainly_worse", f"{worse} {of_new_mixes.on('of new mixes')}")
+        judgement.add_objection("plainly_worse", f"{worse} {of_new_mixes.on('of mixes new to it')}")
     elif earlier.is_plainly_worse(_least_error_allowing_for_luck(measured, model, active)):
         if new.is_plainly_better():
             judgement.add_caution(
@@ -169,7 +171,9 @@ def _compare(judgement: Judgement, measured: Property, model: Model, active: Mod
                 "model follows the new ones. Check their unit, and that something has changed.",
             )
         else:
-            judgement.add_objection("plainly_worse", f"{worse} {earlier.on('of that model')}")
+            judgement.add_objection(
+                "plainly_worse", f"{worse} {earlier.on('that it was trained on')}"
+            )
 
 
 def _on_new_results(measured: Property, model: Model, active: Model) -> tuple[_Errors, _Errors]:
