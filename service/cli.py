@@ -19,6 +19,7 @@ COMMANDS = {
     "predict": "Answer every row of a file.",
     "design": "Propose mixes that meet a specification.",
     "review": "Judge production results: acceptance, outliers, drift and coming failures.",
+    "spec": "Save, list and show specifications.",
     "models": "List, choose, verify, import and export models.",
 }
 

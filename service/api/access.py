@@ -18,6 +18,7 @@ from service.core.errors import InputError
 
 OPEN_PATHS = frozenset({"/", "/docs", "/openapi.json", "/health/live", "/health/ready"})
 _OPEN_PREFIX = "/static/"
+_STORE_PATHS = ("/models", "/specs")
 
 
 class Access:
@@ -44,7 +45,7 @@ class Access:
                 return reply({"detail": foreign}, 403)
         elif not (path in OPEN_PATHS or path.startswith(_OPEN_PREFIX) or self._has_a_key(scope)):
             return _unauthorised("send the API key as X-API-Key or as a bearer token")
-        changes_the_store = path.startswith("/models") and scope["method"] not in ("GET", "HEAD")
+        changes_the_store = path.startswith(_STORE_PATHS) and scope["method"] not in ("GET", "HEAD")
         if changes_the_store and self.needs_admin_key(scope):
             return self._admin_refusal(scope)
         return None
@@ -57,7 +58,7 @@ class Access:
 
     def admin_obstacle(self, scope: Scope) -> str | None:
         if self.needs_admin_key(scope) and not self._admin_key:
-            return f"to train or activate here, start the service with {settings.ADMIN_KEY} set"
+            return f"to train or save here, start the service with {settings.ADMIN_KEY} set"
         return None
 
     def _admin_refusal(self, scope: Scope) -> Response | None:
@@ -65,7 +66,7 @@ class Access:
             return None
         if obstacle := self.admin_obstacle(scope):
             return reply({"detail": obstacle}, 403)
-        detail = "training and activation need the admin key, as X-API-Key or as a bearer token"
+        detail = "changes to the store need the admin key, as X-API-Key or as a bearer token"
         if _offers(scope, self._api_key):
             return reply({"detail": detail}, 403)
         return _unauthorised(detail)

@@ -24,6 +24,7 @@ from service.api.routes import (
     operations,
     pages,
     review,
+    specs,
     strength,
     tables,
     training,
@@ -36,7 +37,7 @@ from service.tasks import open_store
 
 # Routes are matched in this order: predictions first, and /models/jobs before /models/{id}.
 _SUBJECTS = (
-    strength, groutability, formulas, files, design, review, tables, training, models,
+    strength, groutability, formulas, files, design, review, specs, tables, training, models,
     variables, operations, pages,
 )  # fmt: skip
 _POLL_SECONDS = 1.0
@@ -109,7 +110,7 @@ def create_app(
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
-            allow_methods=["GET", "POST", "DELETE"],
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
             allow_headers=["*"],
             expose_headers=["*"],
         )

@@ -11,6 +11,8 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from service.api import bodies
+from service.concrete import bounds
+from service.concrete.catalogue import PROPERTY, VOID
 from service.core.arrays import stripped
 from service.core.errors import FieldError, Problem, problems_of
 from service.core.limits import MAX_OWN_VARIABLES, MAX_TEXT_LENGTH
@@ -160,8 +162,12 @@ def _are_plain(task: Task, own: Columns) -> bool:
 
 def _from_flat_columns(task: Task, columns: Columns, own: Columns, size: int) -> Chunk:
     problems: dict[int, list[Problem]] = {}
-    is_text, numbers, texts = flat_columns(task), {}, {}
+    is_text, numbers, texts, bounded = flat_columns(task), {}, {}, {}
     for name, column in columns.items():
+        if name == VOID.name:
+            column = [str(cell) if isinstance(cell, bool) else cell for cell in column]
+        elif name in PROPERTY and str in map(type, column):
+            column = bounded[name] = [bounds.parsed(cell) or cell for cell in column]
         if is_text[name]:
             texts[name] = _valid_cells(_TEXTS, column, (name,), problems)
         else:
@@ -178,7 +184,11 @@ def _from_flat_columns(task: Task, columns: Columns, own: Columns, size: int) ->
     references = texts.pop("reference", None) if "reference" in columns else None
     arrays = {name: np.fromiter(column, float, size) for name, column in numbers.items()}
     rows = Rows.of(task.layout(arrays), arrays, size)
-    rows.levels = {name: stripped(column) for name, column in texts.items()}
+    for name, column in texts.items():
+        is_label = name in task.catalogue and task.catalogue[name].role == "label"
+        (rows.labels if is_label else rows.levels)[name] = stripped(column)
+    for name, column in bounded.items():
+        bounds.record(rows, name, column)
     rows.problems = problems
     return Chunk(rows, references)
 

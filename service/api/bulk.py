@@ -18,6 +18,8 @@ from service.api.routing import QueryError
 from service.api.single import model_for
 from service.api.spool import SpooledResponse
 from service.api.state import state_of
+from service.concrete.imposed import impose
+from service.concrete.specification import Specification
 from service.core.answers import Answers, Note
 from service.core.errors import Problem, describe
 from service.core.limits import MAX_ERRORS_DESCRIBED
@@ -52,11 +54,12 @@ def answer_bulk(
     options: BatchOptions,
     candidates: Sequence[str] = (),
     compares_rows: bool = False,
+    specification: Specification | None = None,
 ) -> Response:
     """`compares_rows` says that some flat result, such as a rank, depends on the other rows."""
     model = model_for(request, task.name, options)
     if not is_json(request.scope, body):
-        return answer_file(request, model, body, options, candidates)
+        return answer_file(request, model, body, options, candidates, specification)
     if options.are_for_a_file():
         msg = "set, sheet, column and format=xlsx apply to a file, not to JSON"
         raise QueryError(Problem((), msg, "unusable"))
@@ -67,6 +70,8 @@ def answer_bulk(
 
     def answered() -> Answered:
         for chunk in chunks:
+            if specification:
+                impose(specification, chunk.rows)
             answers = cements.predict_for(
                 model, chunk.rows, grouts, options.extrapolate, flat=form == "columns"
             )

@@ -14,6 +14,7 @@ from service.api.batch_docs import XLSX
 from service.api.routing import NoOptions, Options
 from service.api.spool import SpooledResponse
 from service.api.state import state_of
+from service.concrete.specification import Specification
 from service.core.answers import Note
 from service.grouting import trials
 from service.models.model import Model, Provenance
@@ -68,7 +69,12 @@ class TableResults(TypedDict):
 
 
 def answer_file(
-    request: Request, model: Model, body: bytes, options: BatchOptions, candidates: Sequence[str]
+    request: Request,
+    model: Model,
+    body: bytes,
+    options: BatchOptions,
+    candidates: Sequence[str],
+    specification: Specification | None = None,
 ) -> Response:
     sheet, answers, columns = predict_file(
         model,
@@ -78,6 +84,7 @@ def answer_file(
         candidates=candidates,
         typed=options.format == "xlsx",
         repeat_notes=options.format != "json",
+        specification=specification,
     )
     state_of(request).metrics.count_answers(model, answers)
     advice = trials.advice(answers, sheet.place)

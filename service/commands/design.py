@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from service.commands.options import add_answer, add_list
 from service.commands.results import deliver_table
 from service.commands.shared import choose_model
+from service.commands.spec import add_spec, chosen_spec
 from service.commands.terminal import say
 from service.concrete.catalogue import FACTORS, INGREDIENTS, MASS_SUFFIX, PROPERTIES, STRENGTH
 from service.concrete.estimate import USUAL_SPEC_AGE
@@ -46,6 +47,7 @@ T = TypeVar("T")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_spec(parser)
     parser.add_argument("--min-mpa", type=float, metavar="MPA", help="the least strength")
     parser.add_argument("--max-mpa", type=float, metavar="MPA", help="the greatest strength")
     for option, meaning in {
@@ -58,9 +60,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--age-days",
         type=float,
-        default=USUAL_SPEC_AGE,
         metavar="DAYS",
-        help="default: %(default)g",
+        help=f"default: the specification's, or {USUAL_SPEC_AGE:g}",
     )
     parser.add_argument("--count", type=int, metavar="N", help=f"how many mixes (default: {MIXES})")
     parser.add_argument(
@@ -84,8 +85,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     model = choose_model(arguments, "strength")
+    named = chosen_spec(arguments)
     try:
-        request = _request(arguments, model)
+        request = _request(arguments, model).under(named)
         answer = design(model, request)
     except FieldError as error:
         raise FieldError(*map(_as_an_option, error.problems)) from None
@@ -131,7 +133,7 @@ def _request(arguments: Namespace, model: Model) -> DesignRequest:
     factors_read = {name: _factor(text, known.get(name)) for name, text in factors.items()}
     asked: dict[str, Any] = {
         "spec": _spec(arguments, required),
-        "age_days": arguments.age_days,
+        **({} if arguments.age_days is None else {"age_days": arguments.age_days}),
         "limits": _pairs("--limit", arguments.limit, _amounts, ingredients),
         "prices_per_kg": _pairs("--price", arguments.price, float, ingredients),
         **{factor.name: factors_read.pop(factor.name, None) for factor in FACTORS},

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from service.commands.options import add_answer, add_table, reading
 from service.commands.results import deliver_table, is_workbook
 from service.commands.shared import choose_model, tell_reading
+from service.commands.spec import add_spec, chosen_spec
 from service.commands.terminal import refuse_overwrite, say
 from service.core.errors import InputError
 from service.core.prose import counted
@@ -19,6 +20,7 @@ _ERRORS_SHOWN = 20
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
     add_table(parser, "CSV, a workbook or AGS")
+    add_spec(parser, "strength: a saved specification, or a file")
     add_answer(parser)
     parser.add_argument(
         "--cement",
@@ -34,6 +36,8 @@ def run(arguments: Namespace) -> int:
     output = arguments.output
     if arguments.cement and arguments.task != "groutability":
         raise InputError("--cement is for groutability")
+    if arguments.spec and arguments.task != "strength":
+        raise InputError("--spec is for strength")
     refuse_overwrite(output, arguments.file)
     data = read_file(arguments.file)
     model = choose_model(arguments, arguments.task)
@@ -44,6 +48,7 @@ def run(arguments: Namespace) -> int:
         extrapolate=arguments.extrapolate,
         candidates=arguments.cement,
         typed=is_workbook(output),
+        specification=chosen_spec(arguments),
     )
     deliver_table(columns, output, sheet)
     tell_reading(sheet)

@@ -11,7 +11,7 @@ from service.commands.shared import choose_model, tell_reading
 from service.commands.terminal import deliver, refuse_overwrite, say
 from service.core.errors import InputError
 from service.core.prose import counted, figure
-from service.quality.review.rule import AcceptanceRule, terms_of
+from service.quality.review.rule import ReviewRule, terms_of
 from service.quality.review.schema import Acceptance, Counts, ResultFinding
 from service.reading.sheet import read_file
 from service.reports.review import report, summary
@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--rule",
         "[PROPERTY.]CLAUSE=VALUE",
         "the acceptance rule, for strength unless a property is named: "
-        f"{', '.join(AcceptanceRule.model_fields)}",
+        f"{', '.join(ReviewRule.model_fields)}",
     )
     for end, which in (("from", "first"), ("to", "last")):
         parser.add_argument(

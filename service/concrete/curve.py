@@ -9,8 +9,10 @@ from typing_extensions import TypedDict
 
 from service.concrete.catalogue import AGE, BREAK_STRENGTH
 from service.concrete.estimate import USUAL_SPEC_AGE, StrengthFields, strength_fields
+from service.concrete.imposed import impose
 from service.concrete.request import StrengthRequest, collect
 from service.concrete.results import PropertyResult, property_results
+from service.concrete.specification import Specification
 from service.core.answers import Answers, Note
 from service.core.arrays import Floats
 from service.core.domain import DOMAINS, Domain
@@ -72,8 +74,15 @@ class Curve(TypedDict):
     model: Provenance
 
 
-def curve(model: Model, request: CurveRequest, extrapolate: bool = False) -> Curve:
+def curve(
+    model: Model,
+    request: CurveRequest,
+    extrapolate: bool = False,
+    specification: Specification | None = None,
+) -> Curve:
     one = collect([request])
+    if specification:
+        impose(specification, one)
     one["age_days"][:] = USUAL_SPEC_AGE if request.age_days is None else request.age_days
     model.predictor.check(one)
     if one.problems:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from service.concrete.breaks import Conditioned
-from service.concrete.regressor import Estimate
+from service.concrete.conformity import Tests
+from service.concrete.regressor import Estimate, from_scale
 from service.core.answers import Answers
 from service.core.arrays import Floats, Ints, Mask
 from service.core.domain import NEAR, OUTSIDE, Range
@@ -14,6 +15,21 @@ _OUTLYING_Z = 3.0  # chance alone goes this far in about one test of 400
 # itself be out by three, so a factor of four is worth a warning and six is more likely a mistake.
 _UNLIKELY, _UNBELIEVABLE = np.log([4, 6])
 _IRRECONCILABLE = np.log(2.5)  # a break over the curve through all of its batch's breaks
+LIMIT_FACTOR = 50  # a limit in psi is 145 times that in MPa, and one in kPa 1,000 times
+
+
+@np.errstate(divide="ignore", invalid="ignore")  # a result of zero is infinitely far
+def look_like_slips(estimate: Estimate, tests: Tests) -> Mask:
+    """The results that are as far from their mix's estimate as a slipped digit or unit puts one.
+
+    The starter errs on the strong side for plastic concrete, so a low result is given more room.
+    """
+    measured = estimate.measured
+    mean = estimate.mean if estimate.from_mix is None else estimate.from_mix
+    expected = from_scale(measured, mean[tests.row])
+    room = max(measured.spread, 1) if measured.scale == "log" else 1
+    too_high, too_low = np.log(tests.low / expected), np.log(expected / tests.high)
+    return (too_high > _UNLIKELY * room) | (too_low > _UNBELIEVABLE * room)
 
 
 def is_believable(estimate: Estimate, results: Floats) -> Mask:

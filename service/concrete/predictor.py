@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from service.concrete import conformity, mix
+from service.concrete import conformity, mix, records
 from service.concrete.breaks import Ageing, condition
-from service.concrete.catalogue import AGE, PROPERTIES, PROPERTY, STRENGTH, Property
+from service.concrete.catalogue import AGE, PROPERTIES, PROPERTY, SPEC_AGE, STRENGTH, Property
 from service.concrete.conformity import CONFORMITY, NO_LIMITS, UNCERTAIN, WITHIN
 from service.concrete.domain import SharedDomain, place_by_distance
+from service.concrete.imposed import LAXER_TERM
 from service.concrete.inputs import Inputs
-from service.concrete.plausibility import is_believable, place_breaks
+from service.concrete.plausibility import LIMIT_FACTOR, is_believable, look_like_slips, place_breaks
 from service.concrete.regressor import (
     CONFIDENCE,
     OUTPUTS,
@@ -22,7 +23,7 @@ from service.concrete.regressor import (
 from service.core.answers import Answers
 from service.core.arrays import Floats, Ints, significant
 from service.core.domain import DOMAINS, OUTSIDE
-from service.core.rows import NO_POINTS, Rows
+from service.core.rows import Rows
 from service.models.card import Card
 
 BAND = ("predicted", "lower", "upper")
@@ -31,6 +32,8 @@ _ROWS_ROUNDED_AT_ONCE = 1024  # rounding makes several copies, which then stay s
 # deviation, in log strength: an assumed figure, about what a usual dose of an addition does.
 _UNSEEN_SD = 0.15
 _LIMIT_NAMES = {p.name: (p.column("spec_min"), p.column("spec_max")) for p in PROPERTIES}
+# Where other properties have limits too, `conformity` is the verdict on all, and this strength's.
+STRENGTH_CONFORMITY = f"conformity_{STRENGTH.name}"
 
 
 def verdict_columns(measured: Property) -> tuple[str, str]:
@@ -66,6 +69,7 @@ class ConcretePredictor:
 
     def check(self, rows: Rows) -> None:
         mix.check(rows)
+        records.check_void(rows)
         self.inputs.check(rows)
 
     def estimate(self, rows: Rows, answers: Answers | None = None) -> dict[str, Estimate]:
@@ -107,16 +111,23 @@ class ConcretePredictor:
         return estimates
 
     def answer(self, rows: Rows, extrapolate: bool) -> Answers:
-        answers = Answers({})
+        answers, rows = Answers({}), records.as_counted(rows)
         estimates = self.estimate(rows, answers)
         numbers = _rounded(estimates, extrapolate)
+        verdicts = {}
         for measured in PROPERTIES:
             name = measured.name
+            is_limited = not rows.layout.index.keys().isdisjoint(_LIMIT_NAMES[name])
             if name in estimates:
-                self._add_columns(answers, rows, estimates[name], numbers[name])
-            elif not rows.layout.index.keys().isdisjoint(_LIMIT_NAMES[name]):
+                codes = self._add_columns(answers, rows, estimates[name], numbers[name])
+            elif is_limited:
                 unknown = _unknown(measured, rows, answers)
-                self._add_columns(answers, rows, unknown, unknown.in_unit())
+                codes = self._add_columns(answers, rows, unknown, unknown.in_unit())
+            if is_limited:
+                verdicts[name] = codes
+        if verdicts.keys() - {STRENGTH.name}:
+            answers.columns[STRENGTH_CONFORMITY] = answers.columns["conformity"]
+            answers.columns["conformity"] = CONFORMITY[conformity.overall(list(verdicts.values()))]
         for name, estimate in list(estimates.items())[1:]:
             less_known = estimate.domain_level > estimates[STRENGTH.name].domain_level
             if np.count_nonzero(less_known):
@@ -136,6 +147,7 @@ class ConcretePredictor:
             return mean, sd
 
         given = condition(from_mix, rows[AGE.name], rows.points, self.ageing)
+        strength.from_mix = strength.mean.copy()
         strength.mean[given.rows], strength.sd[given.rows] = given.log_mpa, given.log_sd
         strength.is_suspect = place_breaks(
             given, rows.points, self._tested_ages, strength.domain_level, answers
@@ -143,7 +155,8 @@ class ConcretePredictor:
 
     def _add_columns(
         self, answers: Answers, rows: Rows, estimate: Estimate, numbers: Floats
-    ) -> None:
+    ) -> Ints:
+        """Add one property's columns, and give its conformity as codes."""
         measured, columns = estimate.measured, answers.columns
         predicted, lower, upper, verdict, domain = COLUMNS[measured.name]
         columns[predicted], columns[lower], columns[upper] = numbers[0], numbers[1], numbers[2]
@@ -151,27 +164,47 @@ class ConcretePredictor:
             columns["confidence"] = np.full(len(rows), CONFIDENCE)
             for line, member in enumerate(self._member_columns, start=len(BAND)):
                 columns[member] = numbers[line]
-        codes = self._conformity(rows, estimate, columns[lower], columns[upper])
+        codes = self._conformity(rows, estimate, numbers, answers)
         columns[verdict], columns[domain] = CONFORMITY[codes], DOMAINS[estimate.domain_level]
+        return codes
 
-    def _conformity(self, rows: Rows, estimate: Estimate, lower: Floats, upper: Floats) -> Ints:
+    def _conformity(self, rows: Rows, estimate: Estimate, band: Floats, answers: Answers) -> Ints:
         measured = estimate.measured
         names = _LIMIT_NAMES[measured.name]
         if names[0] not in rows and names[1] not in rows:
             return np.zeros(len(rows), dtype=np.intp)  # all `NO_LIMITS`
         least, most = map(rows.get, names)
-        codes = conformity.of_interval(lower, upper, least, most)
+        codes = conformity.of_interval(band[1], band[2], least, most)
         undecided = estimate.domain_level == OUTSIDE  # even where its numbers have been asked for
         if self._is_starter:  # its level is a guess until a break has fixed it
             undecided |= ~rows.has_points()
+        if estimate.is_suspect is not False:  # nothing passes on a break that may be a slip
+            undecided |= estimate.is_suspect & (codes == WITHIN)
         codes[undecided & (codes != NO_LIMITS)] = UNCERTAIN
-        breaks = rows.points if measured is STRENGTH else NO_POINTS
-        if measured.name in rows or len(breaks.row):
-            results = conformity.measured_range(rows.get(measured.name), breaks, rows[AGE.name])
-            conformity.overrule(codes, results, least, most)
-        # A slipped decimal point passes a minimum too, so nothing passes on a suspect result.
-        codes[estimate.is_suspect & (codes == WITHIN)] = UNCERTAIN
+        if tests := conformity.tests_at_age(rows, measured):
+            conformity.overrule(codes, tests, look_like_slips(estimate, tests), least, most)
+        if measured.spread <= 1:  # a permeability may well be far inside its limit
+            is_far = np.fmax(least, most) > LIMIT_FACTOR * band[0]
+            message = (
+                f"A limit on {measured.label.lower()} is over {LIMIT_FACTOR} times the estimate; "
+                f"check that it is in {measured.unit}."
+            )
+            answers.attach_where(is_far, {"code": "limit_unlike_estimate", "message": message})
+        if rows.terms or SPEC_AGE.name in rows:
+            _apply_terms(rows, measured, codes, answers)
         return codes
+
+
+def _apply_terms(rows: Rows, measured: Property, codes: Ints, answers: Answers) -> None:
+    """Limits decide nothing at an age that they are not for."""
+    label = measured.label.lower()
+    off_age = conformity.off_spec_age(rows, measured) & (codes != NO_LIMITS)
+    codes[off_age] = UNCERTAIN
+    message = f"The limits on {label} are for another age; ask for that age to have them judged."
+    answers.attach_where(off_age, {"code": "not_spec_age", "message": message})
+    if (laxer := rows.terms.get(measured.column(LAXER_TERM))) is not None:
+        message = f"This row's own limits on {label} are laxer than the specification's."
+        answers.attach_where(laxer == 1, {"code": "laxer_limits", "message": message})
 
 
 def _rounded(estimates: Mapping[str, Estimate], extrapolate: bool) -> dict[str, Floats]:

@@ -62,6 +62,7 @@ class Estimate:
     domain_level: Ints  # `INSIDE`, `NEAR` or `OUTSIDE` the applicability domain
     # The rows whose own result or breaks, or whose donor's, are too unlike the model to pass on.
     is_suspect: Mask | bool = False
+    from_mix: Floats | None = None  # the mean before any breaks moved it
 
     def in_unit(self) -> Floats:
         """In the property's unit: the estimate, the interval's two ends, then each member."""

@@ -1,97 +1,116 @@
 """A question about one mix, as JSON gives it, and many of them as rows."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeAlias
+from datetime import date
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
-from service.concrete import catalogue
-from service.concrete.catalogue import AGE, BREAK_STRENGTH, PROPERTIES, PROPERTY, STRENGTH
+from service.concrete import bounds, catalogue
+from service.concrete.bounds import Bounded, measured_as
+from service.concrete.catalogue import (
+    AGE,
+    BATCH,
+    BREAK_STRENGTH,
+    CAST_DATE,
+    CORRECTION,
+    MIX_ID,
+    PROPERTIES,
+    PROPERTY,
+    SPEC_AGE,
+    SPECIMEN_ID,
+    VOID,
+)
+from service.concrete.imposed import impose
+from service.concrete.specification import Spec, Specification
 from service.core.arrays import stripped
-from service.core.errors import Problem
+from service.core.errors import FieldError, Problem
+from service.core.labels import DATA_ORIGIN, LOCATION, REMARKS
 from service.core.limits import MAX_BREAKS, MAX_OWN_VARIABLES, MAX_TEXT_LENGTH
 from service.core.rows import Points, Rows
 from service.core.schema import Schema, Text, Within, schema_of
 
-_FURTHER = tuple(measured.name for measured in PROPERTIES[1:])
-FurtherProperty: TypeAlias = Literal[_FURTHER]  # type: ignore[valid-type]
 OwnName = Annotated[str, Field(pattern=f"^{catalogue.OWN_NAME.pattern}$")]
 OwnValue = float | Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None
+_LONGEST_REMARKS = 2000
 
 
 class Break(Schema):
     """A result already measured on this batch."""
 
     age_days: Annotated[float, Within(AGE)]
-    strength_mpa: Annotated[float, Within(BREAK_STRENGTH)]
+    strength_mpa: measured_as(BREAK_STRENGTH)  # type: ignore[valid-type]
 
 
-class Limits(Schema):
-    """In the property's own unit. Either end may be left out."""
-
-    min: float | None = None
-    max: float | None = None
-
-
-class Spec(Schema):
-    """The specified strength window, and limits on other properties. Any may be left out."""
-
-    min_mpa: Annotated[float, Within(STRENGTH.limit("min"))] | None = None
-    max_mpa: Annotated[float, Within(STRENGTH.limit("max"))] | None = None
-    limits: dict[FurtherProperty, Limits] | None = None
-
-    def columns(self) -> dict[str, float]:
-        """The limits that are given, under the names that a table has for them."""
-        ends = {"spec_min_mpa": self.min_mpa, "spec_max_mpa": self.max_mpa}
-        for name, limits in (self.limits or {}).items():
-            ends[PROPERTY[name].column("spec_min")] = limits.min
-            ends[PROPERTY[name].column("spec_max")] = limits.max
-        return {name: value for name, value in ends.items() if value is not None}
+_Declared = schema_of(
+    "Declared",
+    (*catalogue.INGREDIENTS, *catalogue.FACTORS, SPEC_AGE, CORRECTION, MIX_ID, LOCATION,
+     SPECIMEN_ID, DATA_ORIGIN),
+)  # fmt: skip
 
 
-class Mix(schema_of("Mix", (*catalogue.INGREDIENTS, *catalogue.FACTORS))):  # type: ignore[misc]
-    """The ingredients of one cubic metre, and the factors that a model may need."""
+# The type checker cannot see into schemas that are made from the catalogue at run time.
+class StrengthRequest(bounds.schema_of("Measured", PROPERTIES), _Declared):  # type: ignore[misc,valid-type]
+    """A mix for one cubic metre, the age to predict for, and what is known about the batch."""
 
     other: Annotated[dict[OwnName, OwnValue], Field(max_length=MAX_OWN_VARIABLES)] | None = Field(
         None, description="A site's own ingredients (NAME_kg_m3) and factors"
     )
-
-
-class StrengthRequest(Mix):
-    """A mix, the age to predict for, and what is already known about the batch."""
-
     age_days: Annotated[float, Within(AGE)]
     breaks: Annotated[list[Break], Field(max_length=MAX_BREAKS)] | None = None
-    spec: Spec | None = None
+    spec: Specification | None = None
     reference: Text | None = None
+    cast_date: Annotated[date, Field(strict=False)] | None = None
+    remarks: Annotated[str, Field(max_length=_LONGEST_REMARKS)] | None = None
+    void: bool | Text | None = Field(None, description="Void results are not judged")
 
 
 _NUMBERS = {name for name, declared in catalogue.CATALOGUE.items() if not declared.is_text}
 _CATEGORIES = {factor.name for factor in catalogue.FACTORS if factor.is_text}
+_LABELS = {v.name for v in (MIX_ID, LOCATION, CAST_DATE, SPECIMEN_ID, VOID, REMARKS, DATA_ORIGIN)}
+_LIMITS_ALONE = Spec.model_fields.keys()
 
 
-def collect(requests: Sequence[StrengthRequest]) -> Rows:
+def collect(requests: Sequence[StrengthRequest], with_references: bool = False) -> Rows:
     """Rows with a column for each variable that any of the requests gives."""
     given = set().union(*(request.model_fields_set for request in requests))
     fields = list(map(vars, requests))
     numbers = {name: [row[name] for row in fields] for name in given & _NUMBERS}
     levels = {name: [row[name] for row in fields] for name in given & _CATEGORIES}
     problems: dict[int, list[Problem]] = {}
+    whole: dict[int, Specification] = {}
     if "other" in given or "spec" in given:
-        _spread_nested(requests, numbers, levels, problems)
+        whole = _spread_nested(requests, numbers, levels, problems)
     rows = Rows.of(catalogue.layout(numbers), numbers, len(requests))
     rows.problems = problems
     for name, texts in levels.items():
         rows.levels[name] = stripped(texts)
+    for name in given & (_LABELS | {BATCH.name} if with_references else _LABELS):
+        rows.labels[name] = stripped([None if r[name] is None else str(r[name]) for r in fields])
+    for name in given & PROPERTY.keys():
+        bounds.record(rows, name, numbers[name])
     if "breaks" in given:
-        rows.points = Points.of(
-            [
-                (row, found.age_days, found.strength_mpa)
-                for row, request in enumerate(requests)
-                for found in request.breaks or ()
-            ]
-        )
+        _gather_breaks(requests, rows)
+    for row, specification in whole.items():
+        try:
+            impose(specification.checked(), rows, np.array([row]))
+        except FieldError as error:
+            for problem in error.problems:
+                rows.report([row], problem._replace(loc=("spec", *problem.loc)))
     return rows
+
+
+def _gather_breaks(requests: Sequence[StrengthRequest], rows: Rows) -> None:
+    breaks = [
+        (row, found.age_days, found.strength_mpa)
+        for row, request in enumerate(requests)
+        for found in request.breaks or ()
+    ]
+    exact = [one for one in breaks if type(one[2]) is not Bounded]
+    rows.points = Points.of(exact)
+    if len(exact) < len(breaks):
+        bounds.record_breaks(rows, [one for one in breaks if type(one[2]) is Bounded])
 
 
 def _spread_nested(
@@ -99,8 +118,11 @@ def _spread_nested(
     numbers: dict[str, list[Any]],
     levels: dict[str, list[Any]],
     problems: dict[int, list[Problem]],
-) -> None:
-    """Put each request's `spec` and `other` into the columns, and make any that are new."""
+) -> dict[int, Specification]:
+    """Put each request's `spec` and `other` into the columns, and make any that are new.
+
+    A `spec` that has more than limits is returned instead, by its row.
+    """
 
     def put(columns: dict[str, list[Any]], name: str, row: int, value: float | str) -> None:
         if name not in columns:
@@ -108,9 +130,13 @@ def _spread_nested(
             columns[name] = [None] * len(requests)
         columns[name][row] = value
 
+    whole = {}
     for row, request in enumerate(requests):
-        for name, limit in request.spec.columns().items() if request.spec else ():
-            put(numbers, name, row, limit)
+        if request.spec and not request.spec.model_fields_set <= _LIMITS_ALONE:
+            whole[row] = request.spec
+        elif request.spec:
+            for name, limit in request.spec.columns().items():
+                put(numbers, name, row, limit)
         for name, value in (request.other or {}).items():
             if value is None:
                 continue
@@ -120,6 +146,7 @@ def _spread_nested(
                 put(levels, name, row, str(value).removesuffix(".0"))
             else:
                 put(numbers, name, row, value)
+    return whole
 
 
 def _own_fault(request: StrengthRequest, name: str, value: float | str) -> str | None:

@@ -1,14 +1,15 @@
 """The JSON form of an answer, declared once for both OpenAPI and the code that builds it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
 from service.concrete.catalogue import PROPERTIES, STRENGTH
 from service.concrete.conformity import Conformity
-from service.concrete.predictor import COLUMNS
+from service.concrete.predictor import COLUMNS, STRENGTH_CONFORMITY
 from service.concrete.regressor import OUTPUTS
+from service.concrete.specification import Identity
 from service.core.answers import Answers, Note
 from service.core.domain import Domain
 from service.core.rows import Rows
@@ -27,7 +28,11 @@ class PropertyResult(TypedDict):
 
 
 class StrengthResult(Result):
-    """The estimate and the interval for one new test. Null outside the model's domain."""
+    """The estimate and the interval for one new test. Null outside the model's domain.
+
+    `conformity` is the verdict on every limit. Where another property has limits, strength's own
+    is in `properties` with the rest.
+    """
 
     predicted_mpa: float | None
     lower_mpa: float | None
@@ -36,6 +41,7 @@ class StrengthResult(Result):
     methods: dict[str, float | None]
     conformity: Conformity | None
     properties: dict[str, PropertyResult]
+    specification: NotRequired[Identity]  # the one that `?spec=` gave
 
 
 _COLUMNS = {measured.name: COLUMNS[measured.name] for measured in PROPERTIES[1:]}
@@ -56,6 +62,12 @@ def property_results(card: Card, answers: Answers) -> list[dict[str, PropertyRes
                         "conformity": verdict,
                         "domain": domain,
                     }
+    if STRENGTH_CONFORMITY in answers.columns:
+        *band, _, domain = COLUMNS[STRENGTH.name]
+        lines = [answers.columns[name].tolist() for name in (*band, STRENGTH_CONFORMITY, domain)]
+        for row, *cells in zip(found, *lines, strict=True):
+            if any(result["conformity"] for result in row.values()):
+                row[STRENGTH.name] = dict(zip(PropertyResult.__annotations__, cells, strict=True))
     return found
 
 

@@ -71,6 +71,7 @@ class Rows:
     unread: frozenset[int] = frozenset()  # rows whose problems are final: they hold no values
     labels: dict[str, Texts] = field(default_factory=dict)  # text that names or describes each row
     bounds: dict[str, Texts] = field(default_factory=dict)  # by result: "<", ">" or "" for each row
+    terms: dict[str, Floats] = field(default_factory=dict)  # what a specification says of each row
 
     @classmethod
     def of(cls, layout: Layout, columns: Mapping[str, ArrayLike], size: int | None = None) -> Self:
@@ -103,7 +104,8 @@ class Rows:
             for columns in (self.levels, self.labels, self.bounds)
         )
         values, points = self.values[:, rows], self.points.take(rows)
-        return Rows(self.layout, values, points, levels, labels=labels, bounds=bounds)
+        terms = {name: column[rows] for name, column in self.terms.items()}
+        return Rows(self.layout, values, points, levels, labels=labels, bounds=bounds, terms=terms)
 
     def label(self, name: str) -> Texts:
         """A label that these rows may not have."""

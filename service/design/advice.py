@@ -8,7 +8,7 @@ from service.concrete.estimate import stated
 from service.concrete.regressor import Z, from_scale
 from service.core.arrays import Floats, Mask
 from service.design.brief import Brief
-from service.design.chance import Specification
+from service.design.chance import Requirements
 from service.design.schema import NamedLimit, Relaxation
 from service.design.search import EVEN_CHANCE, ROUGH, Candidates, search
 from service.design.space import MixSpace, tested_mixes
@@ -45,7 +45,7 @@ def _least_move(chance: Floats, move: Floats) -> int | None:
 
 
 def _move_limits(
-    specification: Specification, mixes: Candidates, movable: Mask
+    specification: Requirements, mixes: Candidates, movable: Mask
 ) -> tuple[Relaxation, float] | None:
     """Move limits out to the end of a mix's interval. Also gives the move, in deviations."""
     margins = np.where(movable, np.maximum(mixes.margins, Z), mixes.margins)

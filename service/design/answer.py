@@ -59,6 +59,7 @@ def design(model: Model, request: DesignRequest) -> Design:
             *notes.on_volume(brief, to_batch, chosen.volume_m3),
             *notes.on_prices(brief, to_batch),
             *notes.on_what_is_left_out(brief),
+            *notes.on_other_ages(brief),
             *model.notes,
         ],
         "model": model.provenance,

@@ -17,7 +17,7 @@ from service.core.arrays import Floats, Mask
 from service.core.errors import FieldError, Problem
 from service.core.rows import Rows
 from service.core.variable import Variable
-from service.design.chance import Specification
+from service.design.chance import Requirements
 from service.design.schema import MAX_MIXES, DesignRequest
 from service.models.model import Model
 
@@ -47,11 +47,10 @@ class Brief:
         self._given_factors = request.model_dump(
             include={"other", *(factor.name for factor in FACTORS)}, exclude_none=True
         )
-        mix.require_sound_limits(request.spec.columns())
         self.factors, factor_problems = self._factor_columns()
         if problems := [*self._spec_problems(), *self._limit_problems(), *factor_problems]:
             raise FieldError(*problems)
-        self.specification = Specification.of(request.spec, model.card)
+        self.specification = Requirements.of(request.spec, model.card)
 
     def line(self, values: Mapping[str, float | None], default: float = 0.0) -> Floats:
         """A value for each ingredient, from those that are named."""

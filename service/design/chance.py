@@ -13,7 +13,7 @@ import numpy as np
 from service.concrete.catalogue import PROPERTIES, STRENGTH, Property
 from service.concrete.estimate import normal_cdf
 from service.concrete.regressor import to_scale
-from service.concrete.request import Spec
+from service.concrete.specification import Spec
 from service.core.arrays import Floats
 from service.design.schema import NamedLimit
 from service.models.card import Card
@@ -26,7 +26,7 @@ _LEAST_EIGENVALUE = 0.05
 
 
 @dataclass(frozen=True)
-class Specification:
+class Requirements:
     """The limits on those properties that the model predicts."""
 
     properties: list[Property]  # strength, which every model has, and any other that is limited

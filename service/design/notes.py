@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from service.concrete.catalogue import STRENGTH
+from service.concrete.catalogue import PROPERTIES, STRENGTH
 from service.concrete.regressor import from_scale
 from service.core.answers import Answers, Note
 from service.core.arrays import Floats
@@ -132,6 +132,17 @@ def on_what_is_left_out(brief: Brief) -> Iterator[Note]:
     if free and predicted:
         message = f"The design does not check {_names(free)}, for which no limit was given."
         yield Note(code="not_limited", message=message)
+
+
+def on_other_ages(brief: Brief) -> Iterator[Note]:
+    """A design is for one age, though a specification may have another for some property."""
+    spec, age = brief.request.spec, brief.request.age_days
+    limited = (measured for measured in PROPERTIES if spec.window(measured).is_given)
+    if others := [p.name for p in limited if (spec.age_of(p) or age) != age]:
+        message = (
+            f"The limits on {_names(others)} are for another age, and were applied at {age:g} days."
+        )
+        yield Note(code="not_spec_age", message=message)
 
 
 def on_shortfall(found: int, asked: int) -> Iterator[Note]:

@@ -1,15 +1,17 @@
 """What a design is asked with, and what it answers."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from service.concrete.catalogue import AGE, FACTORS, MASS_SUFFIX, PER_M3
+from service.concrete.catalogue import AGE, FACTORS, MASS_SUFFIX, PER_M3, STRENGTH
 from service.concrete.estimate import USUAL_SPEC_AGE, StrengthFields
-from service.concrete.request import OwnName, OwnValue, Spec
+from service.concrete.request import OwnName, OwnValue
 from service.concrete.results import PropertyResult
+from service.concrete.specification import Specification, SpecificationError
 from service.core.answers import Note
+from service.core.errors import FieldError
 from service.core.limits import MAX_OWN_VARIABLES
 from service.core.schema import Schema, Within, schema_of
 from service.core.variable import Variable
@@ -40,8 +42,10 @@ class Limit(Schema):
 class DesignRequest(schema_of("Factors", FACTORS)):  # type: ignore[misc]
     """A specification at an age. Factors are not chosen: give those that the model needs."""
 
-    spec: Spec = Field(Spec(), description="It may be left out only when `trials` is given")
-    age_days: Days = USUAL_SPEC_AGE
+    spec: Specification = Field(
+        default_factory=Specification, description="It may be left out only when `trials` is given"
+    )
+    age_days: Days = Field(USUAL_SPEC_AGE, description="In place of the specification's")
     limits: Annotated[dict[IngredientName, Limit], _FEW] = Field(default_factory=dict)
     prices_per_kg: Annotated[dict[IngredientName, Annotated[float, Within(PRICE)]], _FEW] = Field(
         default_factory=dict, description="Without prices, less cement counts as cheaper"
@@ -62,6 +66,16 @@ class DesignRequest(schema_of("Factors", FACTORS)):  # type: ignore[misc]
     test_ages_days: Annotated[list[Days], Field(max_length=MAX_TEST_AGES)] | None = Field(
         None, description="When to test the trials, besides `age_days`; by default 7 and 28 days"
     )
+
+    def under(self, named: Specification | None) -> Self:
+        """With its own `spec` laid over a named one, and at that specification's age."""
+        try:
+            own = self.spec.model_dump(exclude_none=True)
+            spec = (named or Specification()).amended(own)
+        except SpecificationError as error:
+            raise FieldError(*(p._replace(loc=("spec", *p.loc)) for p in error.problems)) from None
+        stated = None if "age_days" in self.model_fields_set else spec.age_of(STRENGTH)
+        return self.model_copy(update={"spec": spec, "age_days": stated or self.age_days})
 
 
 class NamedLimit(TypedDict):

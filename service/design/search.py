@@ -46,9 +46,9 @@ class Candidates:
     domain_level: Ints  # the worst among the specification's properties
     mean: Floats  # a column for each of those properties, on its scale
     sd: Floats
-    margins: Floats  # a column for each limit: see `Specification.margins`
+    margins: Floats  # a column for each limit: see `Requirements.margins`
     chance: Floats
-    penalty: Floats  # see `Specification.penalty`
+    penalty: Floats  # see `Requirements.penalty`
     cost: Floats
     distance: Floats  # from the nearest tested mix, for a mix that is not inside
 

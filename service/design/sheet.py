@@ -5,8 +5,9 @@ from typing import Any
 
 from service.concrete.catalogue import AGE, MASS_SUFFIX, MIX_ID, PROPERTIES, PROPERTY, STRENGTH
 from service.concrete.estimate import is_null
-from service.concrete.predictor import BAND, verdict_columns
+from service.concrete.predictor import BAND, STRENGTH_CONFORMITY, verdict_columns
 from service.concrete.request import StrengthRequest, collect
+from service.concrete.specification import Spec
 from service.core.labels import REFERENCE
 from service.design.notes import WALL_PROPERTIES
 from service.design.schema import Design, DesignRequest, Proposal
@@ -88,15 +89,17 @@ def _predictions(
     """What the model expects of each row, at that row's own age."""
     if not proposals:
         return {}
+    limits = request.spec.model_dump(include=set(Spec.model_fields))
     asked = [
         StrengthRequest(
-            **found["mix"], age_days=age, spec=request.spec if age == request.age_days else None
+            **found["mix"], age_days=age, spec=limits if age == request.age_days else None
         )
         for found, age in zip(proposals, ages, strict=True)
     ]
     columns = model.predict(collect(asked)).columns
-    return {
-        name: columns[name]
+    names = [
+        name
         for measured in (STRENGTH, *map(PROPERTY.__getitem__, model.card.properties))
         for name in (*map(measured.column, BAND), *reversed(verdict_columns(measured)))
-    }
+    ]
+    return {name: columns[name] for name in (*names, STRENGTH_CONFORMITY) if name in columns}

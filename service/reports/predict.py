@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from service.concrete.imposed import impose
+from service.concrete.specification import Specification
 from service.core.answers import Answers
 from service.grouting import cements
 from service.models.model import Model
@@ -25,11 +27,17 @@ def predict_file(
     candidates: Sequence[str] = (),
     typed: bool = False,
     repeat_notes: bool = True,
+    specification: Specification | None = None,
 ) -> Predicted:
     parsed = cements.parse(candidates)
-    sheet = read_sheet(data, model.task, "predict", options, model, cements.supplied(parsed))
+    supplied = specification.limit_names() if specification else cements.supplied(parsed)
+    sheet = read_sheet(data, model.task, "predict", options, model, supplied)
+    if specification:
+        impose(specification, sheet.rows)
     answers = cements.predict_for(model, sheet.rows, parsed, extrapolate, flat=True)
     settings = [f"cement {candidate}" for candidate in candidates] + ["extrapolate"] * extrapolate
+    if specification:
+        settings.append("spec {name} ({sha256:.12})".format_map(specification.identity))
     columns = output.beside(
         sheet, answers, model, typed, settings=settings, repeat_notes=repeat_notes
     )

@@ -12,6 +12,7 @@ from service.api.files import table_response
 from service.api.messages import reply
 from service.api.routing import DirectRoute, ModelOptions
 from service.api.single import model_for
+from service.api.spec_option import SpecOption
 from service.design import Design, DesignRequest, design, design_sheet
 
 router = APIRouter(prefix="/compressive-strength", tags=["quality"], route_class=DirectRoute)
@@ -28,7 +29,7 @@ _DESIGN = {
 _SHEETS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}, XLSX: {}}}}
 
 
-class DesignOptions(ModelOptions):
+class DesignOptions(SpecOption, ModelOptions):
     format: Literal["json", "csv", "xlsx"] = Field(
         "json", description="csv and xlsx give the sheet that `groutwall design` writes."
     )
@@ -43,6 +44,7 @@ def mix_design(
 ) -> Response:
     """Mixes that meet a specification, or trial mixes where the model is too unsure to choose."""
     model = model_for(request, "strength", options)
+    body = body.under(options.specification(request))
     answer = design(model, body)
     if options.format == "json":
         return reply(answer)

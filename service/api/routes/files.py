@@ -6,8 +6,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from service.api import batch_docs, errors, examples
 from service.api.admission import heavy
-from service.api.files import BatchOptions, answer_file
+from service.api.files import answer_file
 from service.api.routes.groutability import GroutabilityBatchOptions
+from service.api.routes.strength import StrengthBatchOptions
 from service.api.routing import DirectRoute, Upload
 from service.api.single import model_for
 
@@ -28,10 +29,11 @@ def _documented(tag: str, example: dict[str, Any]) -> dict[str, Any]:
 )
 @heavy
 def compressive_strength_file(
-    request: Request, body: Upload, options: Annotated[BatchOptions, Query()]
+    request: Request, body: Upload, options: Annotated[StrengthBatchOptions, Query()]
 ) -> Response:
     """A table of mixes, answered as a table."""
-    return answer_file(request, model_for(request, "strength", options), body, options, ())
+    model = model_for(request, "strength", options)
+    return answer_file(request, model, body, options, (), options.specification(request))
 
 
 @router.post("/groutability/file", **_documented("groutability", examples.GROUTABILITY))

@@ -11,13 +11,25 @@ from service.api.files import BatchOptions, TableResults
 from service.api.messages import reply
 from service.api.routing import DirectRoute, Options, Upload
 from service.api.single import answer_one, model_for
+from service.api.spec_option import SpecOption
+from service.api.state import state_of
 from service.concrete.curve import Curve, CurveRequest, curve
-from service.concrete.request import StrengthRequest
+from service.concrete.imposed import impose
+from service.concrete.request import StrengthRequest, collect
 from service.concrete.results import StrengthResult
 from service.concrete.task import STRENGTH
+from service.core.errors import FieldError
 from service.models.model import Provenance
 
 router = APIRouter(prefix="/compressive-strength", tags=["strength"], route_class=DirectRoute)
+
+
+class StrengthOptions(SpecOption, Options):
+    pass
+
+
+class StrengthBatchOptions(SpecOption, BatchOptions):
+    pass
 
 
 class StrengthResults(TypedDict):
@@ -30,10 +42,19 @@ class StrengthResults(TypedDict):
 async def compressive_strength(
     request: Request,
     body: Annotated[StrengthRequest, Body(examples=[examples.STRENGTH])],
-    options: Annotated[Options, Query()],
+    options: Annotated[StrengthOptions, Query()],
 ) -> Response:
     """The strength of one mix at one age, with its 90% interval."""
-    return await answer_one(request, "strength", body, options)
+    if not (specification := options.specification(request)):
+        return await answer_one(request, "strength", body, options)
+    model, rows = model_for(request, "strength", options), collect([body])
+    impose(specification, rows)
+    answers = model.predict(rows, options.extrapolate)
+    if rows.problems:
+        raise FieldError(*rows.problems[0])
+    state_of(request).metrics.count_answers(model, answers)
+    (result,) = model.results(rows, answers, [body.reference])
+    return reply(result | {"specification": specification.identity, "model": model.provenance})
 
 
 @router.post(
@@ -44,17 +65,19 @@ async def compressive_strength(
 )
 @heavy
 def compressive_strength_batch(
-    request: Request, body: Upload, options: Annotated[BatchOptions, Query()]
+    request: Request, body: Upload, options: Annotated[StrengthBatchOptions, Query()]
 ) -> Response:
     """Many mixes, as JSON rows, JSON columns, CSV or XLSX. A bad row spoils no other."""
-    return bulk.answer_bulk(request, STRENGTH, body, options)
+    specification = options.specification(request)
+    return bulk.answer_bulk(request, STRENGTH, body, options, specification=specification)
 
 
 @router.post("/curve", response_model=Curve, responses=errors.LIGHT)
 async def strength_curve(
     request: Request,
     body: Annotated[CurveRequest, Body(examples=[{**examples.STRENGTH, "target_mpa": 3}])],
-    options: Annotated[Options, Query()],
+    options: Annotated[StrengthOptions, Query()],
 ) -> Response:
     """Strength with its 90% band against age, and the age at which a target is reached."""
-    return reply(curve(model_for(request, "strength", options), body, options.extrapolate))
+    model = model_for(request, "strength", options)
+    return reply(curve(model, body, options.extrapolate, options.specification(request)))

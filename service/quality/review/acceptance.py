@@ -16,7 +16,7 @@ from service.core.limits import MAX_REVIEW_GROUPS
 from service.quality.review import statistics
 from service.quality.review.batches import Batches, kind_name
 from service.quality.review.grouping import any_in_group, firsts, group_by
-from service.quality.review.rule import AcceptanceRule
+from service.quality.review.rule import ReviewRule
 from service.quality.review.run import Run
 from service.quality.review.schema import ResultFinding, SetGroup, SetResult, SetStatistics
 from service.quality.review.sets import against, due, groups_of, moving_averages
@@ -54,7 +54,7 @@ class Assessment:
         scope: Scope,
         specimens: Specimens,
         limits: RowLimits,
-        rule: AcceptanceRule,
+        rule: ReviewRule,
     ) -> None:
         self.measured, self.scope, self.limits, self.rule = measured, scope, limits, rule
         has_min, has_max = not np.isnan(limits.least).all(), not np.isnan(limits.most).all()

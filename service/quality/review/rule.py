@@ -32,7 +32,7 @@ def _in_order(low: Any, high: Any) -> bool:
     return low is None or high is None or low <= high
 
 
-class AcceptanceRule(Schema):
+class ReviewRule(Schema):
     """How one property's results are held to its limits. Values are in the property's unit."""
 
     limits_apply_to: Literal["sets", "specimens"] | None = Field(
@@ -157,7 +157,7 @@ class AcceptanceRule(Schema):
 
 class Terms(Schema):
     spec_age_days: Annotated[float, Within(AGE)] | None = None
-    rules: dict[PropertyName, AcceptanceRule] | None = None
+    rules: dict[PropertyName, ReviewRule] | None = None
     cast_from: date | None = Field(
         default=None, description="The first casting date of the period."
     )
@@ -171,8 +171,8 @@ class Terms(Schema):
             _require(is_usable, f"{name} is a test of the fresh mix, which has no age_days")
         return self
 
-    def rule(self, measured: Property) -> AcceptanceRule:
-        return (self.rules or {}).get(measured.name) or AcceptanceRule()
+    def rule(self, measured: Property) -> ReviewRule:
+        return (self.rules or {}).get(measured.name) or ReviewRule()
 
 
 NO_TERMS = Terms()
@@ -185,10 +185,10 @@ def terms_of(clauses: Sequence[str], **others: Any) -> Terms:
         target, _, value = text.partition("=")
         name, _, clause = target.strip().rpartition(".")
         name = name or STRENGTH.name
-        if name not in PROPERTY or clause not in AcceptanceRule.model_fields or not value.strip():
+        if name not in PROPERTY or clause not in ReviewRule.model_fields or not value.strip():
             raise InputError(
                 "write a rule as CLAUSE=VALUE for strength, or as PROPERTY.CLAUSE=VALUE. The "
-                f"clauses: {', '.join(AcceptanceRule.model_fields)}. "
+                f"clauses: {', '.join(ReviewRule.model_fields)}. "
                 f"The properties: {', '.join(PROPERTY)}"
             )
         if clause in rules.get(name, ()):

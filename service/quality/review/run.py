@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from service.concrete import catalogue, mix
 from service.concrete.catalogue import AGE, PROPERTIES, STRENGTH
-from service.concrete.request import Spec, collect
+from service.concrete.request import collect
+from service.concrete.specification import Spec
 from service.core.arrays import Floats, Ints, Mask
 from service.core.errors import Problem, TooLargeError, describe
 from service.core.limits import MAX_REVIEW_RESULTS, MAX_REVIEW_ROWS

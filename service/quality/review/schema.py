@@ -18,7 +18,8 @@ from service.concrete.catalogue import (
     STRENGTH,
 )
 from service.concrete.estimate import StrengthFields
-from service.concrete.request import Spec, StrengthRequest
+from service.concrete.request import StrengthRequest
+from service.concrete.specification import Spec
 from service.core.answers import Note
 from service.core.limits import MAX_BREAKS, MAX_REVIEW_ROWS
 from service.core.schema import schema_of

@@ -64,10 +64,12 @@ def test_a_tables_own_result_is_judged_but_leaves_the_estimate_alone(site):
 
 def test_a_limit_on_a_property_that_the_model_lacks_is_never_passed_over(site):
     answer = ask(site, spec={"limits": {"slump_mm": {"min": 160, "max": 220}}})
-    assert answer["properties"] == {
-        "slump_mm": dict.fromkeys(("predicted", "lower", "upper"))
-        | {"conformity": "uncertain", "domain": "outside"}
+    blank = dict.fromkeys(("predicted", "lower", "upper"))
+    assert answer["properties"]["slump_mm"] == blank | {
+        "conformity": "uncertain",
+        "domain": "outside",
     }
+    assert answer["conformity"] == "uncertain"
     assert "property_not_modelled" in [note["code"] for note in answer["notes"]]
     assert ask(site)["properties"] == {}
 
@@ -88,3 +90,55 @@ def test_outside_the_domain_a_result_passes_unless_it_is_a_gross_slip_or_a_zero(
     body = {"columns": columns | {"strength_mpa": [3.5, 35, 0]}}
     answer = site.post("/compressive-strength/batch", json=body).json()["columns"]
     assert answer["conformity"] == ["within", "uncertain", "uncertain"]
+
+
+@pytest.mark.parametrize("breaks", [(1.8, 1.7, 1.75), (4.4, 4.6, 4.5), (1.6, 2.5, 3.9)])
+def test_passing_results_are_within_however_far_they_are_from_the_model(site, breaks):
+    results = [one for mpa in breaks for one in broke(mpa)]
+    assert ask(site, breaks=results, spec={"min_mpa": 1.5, "max_mpa": 5})["conformity"] == "within"
+
+
+@pytest.mark.parametrize(
+    ("slump", "overall"), [(190, "within"), (None, "uncertain"), (250, "above"), (100, "below")]
+)
+def test_conformity_is_the_verdict_on_every_limit(site, slump, overall):
+    spec = {"min_mpa": 1.5, "limits": {"slump_mm": {"min": 160, "max": 220}}}
+    answer = ask(site, breaks=broke(2.5), slump_mm=slump, spec=spec)
+    assert answer["conformity"] == overall
+    assert answer["properties"]["strength_mpa"]["conformity"] == "within"
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (">2", "within"),
+        (">1.5", "within"),
+        (">1", "uncertain"),
+        ("<2", "uncertain"),
+        ("<1.5", "below"),
+    ],
+)
+def test_a_bound_decides_where_every_value_within_it_would(site, result, expected):
+    spec = {"min_mpa": 1.5}
+    assert ask(site, breaks=broke(result), spec=spec)["conformity"] == expected
+    assert ask(site, strength_mpa=result, spec=spec)["conformity"] == expected
+    columns = {name: [value] for name, value in (MIX | {"spec_min_mpa": 1.5}).items()}
+    body = {"columns": columns | {"strength_mpa": [result], "mix_id": ["A"]}}
+    answer = site.post("/compressive-strength/batch", json=body).json()["columns"]
+    assert (answer["conformity"], answer["domain"]) == ([expected], ["inside"])
+
+
+def test_a_prediction_takes_the_fields_of_a_review(site):
+    labels = {"mix_id": "A", "cast_date": "2026-03-02", "location": "P-1", "remarks": "wet"}
+    assert ask(site, **labels) == ask(site)
+    spec = {"min_mpa": 1.5}
+    assert ask(site, breaks=broke(0.5), void=True, spec=spec) == ask(site, spec=spec)
+    assert ask(site, strength_mpa=1.6, correction=0.9, spec=spec)["conformity"] == "below"
+
+
+def test_a_limit_fifty_times_the_estimate_is_questioned(site):
+    def codes(most):
+        return [note["code"] for note in ask(site, spec={"max_mpa": most})["notes"]]
+
+    assert "limit_unlike_estimate" in codes(200)
+    assert "limit_unlike_estimate" not in codes(20)

@@ -115,7 +115,7 @@ export function specColumns(request) {
 
 /** One property's part of an answer, in the same shape for strength as for the others. */
 export function resultOf(answer, name) {
-  if (name !== STRENGTH) return answer.properties[name] ?? {};
+  if (name !== STRENGTH || answer.properties[name]) return answer.properties[name] ?? {};
   const {
     predicted_mpa: predicted,
     lower_mpa: lower,

@@ -40,6 +40,7 @@ export async function answerFile(route, { name, body, query, reading }, signal) 
     own: cells.slice(0, table.input_columns),
     faults: faults.get(at) ?? [],
     get: (heading) => cells[positions.get(heading)] ?? null,
+    has: (heading) => positions.has(heading),
   }));
   return {
     name,

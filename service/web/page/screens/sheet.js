@@ -46,7 +46,8 @@ function markMissingAge(refusal) {
 }
 
 function verdictOf(row, { name }) {
-  return row.get(name === STRENGTH ? "conformity" : `conformity_${name}`);
+  const own = `conformity_${name}`;
+  return row.get(name === STRENGTH && !row.has(own) ? "conformity" : own);
 }
 
 /** A pass is shown only where nothing is worse, so that it cannot be taken for the whole mix's. */

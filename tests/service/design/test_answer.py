@@ -226,7 +226,7 @@ def test_any_limits_get_a_sound_design_or_a_refusal(
     [
         ({"spec": {}}, ["spec"]),
         ({"spec": {"min_mpa": 0}}, ["spec"]),
-        ({"spec": {"min_mpa": 4, "max_mpa": 2}}, ["spec"]),
+        ({"spec": {"min_mpa": 4, "max_mpa": 2}}, ["spec", "min_mpa"]),
         ({"spec": {"min_mpa": 1500}}, ["spec", "min_mpa"]),
         ({"spec": {"limits": {"slump_mm": {"min": 160}}}}, ["spec", "limits", "slump_mm"]),
         ({"limits": {"water_kg_m3": {"min": 400, "max": 300}}}, ["limits", "water_kg_m3"]),

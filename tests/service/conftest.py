@@ -10,7 +10,7 @@ from service.api.app import create_app
 from service.cli import main
 from service.tasks import open_store
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture(scope="session")

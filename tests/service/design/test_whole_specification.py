@@ -164,6 +164,7 @@ def test_two_impossible_limits_are_relaxed_together(design, exact):
 def test_the_sheet_has_each_propertys_columns(design, wall, groutwall, read_csv):
     row = read_csv(groutwall("design", *OPTIONS, "--models", wall.folder).stdout)[0]
     best = design(wall.client, spec=SPEC)["mixes"][0]
+    assert row["conformity_strength_mpa"] == best["properties"].pop("strength_mpa")["conformity"]
     for name, found in best["properties"].items():
         for field in ("predicted", "lower", "upper"):
             assert float(row[f"{field}_{name}"]) == found[field]
