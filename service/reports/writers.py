@@ -4,19 +4,23 @@ import codecs
 import csv
 import datetime
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
 
-from service.core.errors import TooLargeError
+from service.core.errors import GroutwallError, TooLargeError
 from service.core.limits import MAX_FILE_BYTES, MIB
 from service.reading.table import Dialect, text_of
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
 
 Column = Sequence[Any] | np.ndarray
 Columns = list[tuple[str, Column]]  # headings may repeat
@@ -27,7 +31,6 @@ RESULTS_TAB = "Results"
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[+-]?[0-9.,]*(?:[0-9][eE][+-]?[0-9]+)?")
 _ISO_DATE = re.compile(r"(19|20)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
-_LONGEST_CELL = 32_767  # in a workbook
 _LARGEST_ANSWER = 4 * MAX_FILE_BYTES  # reached only where a long text is repeated in every row
 _ROWS_AT_ONCE = 2000  # to bound the memory that their texts take
 _PART_BYTES = 4 * MIB
@@ -66,8 +69,7 @@ def json_parts(columns: Columns) -> Iterator[bytes]:
     """The inside of a JSON array that has an array of cells for each row."""
 
     def arrays(piece: Sequence[Column]) -> bytes:
-        listed = (cells.tolist() if isinstance(cells, np.ndarray) else cells for cells in piece)
-        return orjson.dumps(list(zip(*listed, strict=True)))[1:-1]
+        return orjson.dumps(list(zip(*map(_listed, piece), strict=True)))[1:-1]
 
     for number, part in enumerate(_limited(map(arrays, _pieces(columns)))):
         yield b"," + part if number else part
@@ -111,61 +113,65 @@ def to_xlsx(
 
 
 def xlsx_parts(tabs: Tabs) -> Iterator[bytes]:
-    from rustpy_xlsxwriter import write_worksheets  # seldom needed
+    from xlsxwriter import Workbook  # slow to import, and seldom needed
+    from xlsxwriter.exceptions import FileCreateError
 
-    has_times = any(_has_times(cells) for tab in tabs.values() for _, cells in tab)
-    with TemporaryDirectory() as folder:  # in memory, the writer would hold three copies
-        path = Path(folder, "answer.xlsx")
-        write_worksheets(
-            [(name, _records(tab)) for name, tab in tabs.items()],
-            path,
-            freeze_panes={"general": {"row": 1}},
-            bold_headers=True,
-            datetime_format="yyyy-mm-dd hh:mm" if has_times else "yyyy-mm-dd",
-            column_widths={name: [_width(*column) for column in tab] for name, tab in tabs.items()},
-        )
-        with path.open("rb") as file:
-            yield from iter(lambda: file.read(_PART_BYTES), b"")
-
-
-def _records(columns: Columns) -> Iterator[dict[str, Any]]:
-    """The writer takes a row as a mapping, so a repeated heading is told apart by a space."""
-    names: list[str] = []
-    for name, _ in columns:
-        name = name[: _LONGEST_CELL - len(columns)]
-        while name in names:
-            name += " "
-        names.append(name)
-    dated = [_holds_dates(cells) for _, cells in columns]
-    if not any(len(cells) for _, cells in columns):
-        yield dict.fromkeys(names)
-    for piece in _pieces(columns):
-        for row in zip(*map(_values, piece, dated), strict=True):
-            yield dict(zip(names, row, strict=True))
+    try:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            path = Path(folder, "answer.xlsx")
+            # With `constant_memory`, each row goes to a temporary file as soon as it is whole.
+            with Workbook(path, {"constant_memory": True, "tmpdir": folder}) as book:
+                for title, columns in tabs.items():
+                    _write_tab(book, title, columns)
+            with path.open("rb") as file:
+                yield from iter(lambda: file.read(_PART_BYTES), b"")
+    except (OSError, FileCreateError) as error:
+        raise GroutwallError(
+            f"cannot write the workbook in the temporary folder: {error}"
+        ) from error
 
 
-def _values(cells: Column, dated: bool) -> Sequence[Any]:
-    if isinstance(cells, np.ndarray) and cells.dtype.kind != "O":
-        return cells.tolist()
-    different = set(cells)
-    changed = {c: c[:_LONGEST_CELL] for c in different if isinstance(c, str) and c[_LONGEST_CELL:]}
-    for cell in different if dated else ():
-        with suppress(ValueError):
-            if cell and _ISO_DATE.fullmatch(cell):
-                changed[cell] = datetime.datetime.fromisoformat(cell)  # type: ignore[assignment]
-    return [changed.get(cell, cell) for cell in cells] if changed else list(cells)
+def _write_tab(book: "Workbook", title: str, columns: Columns) -> None:
+    """Each cell is written by its type: XlsxWriter's own `write` takes some text for a formula."""
+    tab, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    tab.freeze_panes(1, 0)
+    date_formats = []
+    for at, (name, cells) in enumerate(columns):
+        tab.set_column(at, at, _width(name, cells))
+        tab.write_string(0, at, name, bold)
+        shown = _date_format(cells)
+        date_formats.append(shown and book.add_format({"num_format": shown}))
+    rows = (row for piece in _pieces(columns) for row in zip(*map(_listed, piece), strict=True))
+    for number, row in enumerate(rows, start=1):
+        for at, cell in enumerate(row):
+            if isinstance(cell, str):
+                if date_formats[at] and (moment := _as_date(cell)):
+                    tab.write_datetime(number, at, moment, date_formats[at])
+                elif cell:
+                    tab.write_string(number, at, cell)  # cut to what a cell can hold
+            elif isinstance(cell, bool):
+                tab.write_boolean(number, at, cell)
+            elif cell is not None and math.isfinite(cell):
+                tab.write_number(number, at, cell)
 
 
-def _holds_dates(cells: Column) -> bool:
-    """With no numbers among them, which the writer would show as dates too."""
-    some = (cell for cell in cells[:_ROWS_AT_ONCE] if cell)
-    first = next(some, None)
-    is_date = isinstance(first, str) and _ISO_DATE.fullmatch(first)
-    return bool(is_date) and all(cell is None or isinstance(cell, str) for cell in set(cells))
+def _listed(cells: Column) -> Sequence[Any]:
+    return cells.tolist() if isinstance(cells, np.ndarray) else cells
 
 
-def _has_times(cells: Column) -> bool:
-    return _holds_dates(cells) and any(cell and ":" in cell for cell in set(cells))
+def _date_format(cells: Column) -> str | None:
+    """For a column that starts with a date as ISO text."""
+    first = next((cell for cell in cells[:_ROWS_AT_ONCE] if cell), None)
+    if not (isinstance(first, str) and _as_date(first)):
+        return None
+    has_times = any(isinstance(cell, str) and ":" in cell for cell in set(cells))
+    return "yyyy-mm-dd hh:mm" if has_times else "yyyy-mm-dd"
+
+
+def _as_date(text: str) -> datetime.datetime | None:
+    with suppress(ValueError):
+        return datetime.datetime.fromisoformat(text) if _ISO_DATE.fullmatch(text) else None
+    return None
 
 
 def _width(name: str, cells: Column) -> float:
