@@ -85,8 +85,8 @@ def serve(tmp_path):
     """Start real `groutwall serve` processes on loopback, and end them after the test."""
     servers = []
 
-    def start(*arguments, env=None):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
+    def start(*arguments, env=None, port=0):
+        with socket.create_server(("127.0.0.1", port)) as probe:
             port = probe.getsockname()[1]
         log = tmp_path / f"serve-{port}.log"
         command = [sys.executable, "-m", "service", "serve", "--port", port, *arguments]

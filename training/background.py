@@ -3,12 +3,13 @@
 Its arguments are the store and the job's folder. It stores the model, and never activates it.
 """
 
+import errno
 import os
 import sys
 import threading
 from pathlib import Path
 
-from service.api.job_folder import JobFolder
+from service.api.job_folder import EXIT_STATUS, Bound, JobFolder
 from service.core.errors import GroutwallError
 from service.models.clash import ClashError
 from service.reading.sheet import ReadOptions
@@ -42,17 +43,41 @@ def _exit_with_the_service(job: JobFolder) -> None:
     os._exit(1)
 
 
+def _run_and_record(store: Path, job: JobFolder) -> None:
+    try:
+        run_job(store, job)
+    except Exception as error:
+        if _bound_behind(error):
+            raise
+        if isinstance(error, ClashError):
+            clashes = error.clashes[:_CLASHES_LISTED]
+            job.record(error=str(error), error_code="clash", clashes=clashes)
+        elif isinstance(error, GroutwallError):
+            job.record(error=str(error), error_code="unusable")
+        else:
+            cause = "training failed; the service's log has the cause under this job's id"
+            job.record(error=cause, error_code="failed")
+            raise
+
+
+def _bound_behind(error: BaseException | None) -> Bound | None:
+    """Whether this error, or one that led to it, is for want of memory or of room on a disk."""
+    while error:
+        if isinstance(error, MemoryError):
+            return "memory_limit"
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return "disk_full"
+        error = error.__cause__ or error.__context__
+    return None
+
+
 def main(store: Path, job: JobFolder) -> None:
     threading.Thread(target=_exit_with_the_service, args=[job], daemon=True).start()
     try:
-        run_job(store, job)
-    except ClashError as error:
-        job.record(error=str(error), error_code="clash", clashes=error.clashes[:_CLASHES_LISTED])
-    except GroutwallError as error:
-        job.record(error=str(error), error_code="unusable")
-    except Exception:
-        cause = "training failed; the service's log has the cause under this job's id"
-        job.record(error=cause, error_code="failed")
+        _run_and_record(store, job)
+    except Exception as error:
+        if bound := _bound_behind(error):
+            sys.exit(EXIT_STATUS[bound])
         raise
 
 

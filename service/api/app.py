@@ -14,7 +14,7 @@ from starlette.middleware.cors import CORSMiddleware
 from service import __version__, settings
 from service.api import errors, openapi
 from service.api.access import Access, CheckAccess
-from service.api.middleware import Observe
+from service.api.middleware import Observe, RefuseCompressed
 from service.api.routes import (
     design,
     files,
@@ -105,6 +105,7 @@ def create_app(
         if isinstance(route, APIRoute):
             route.operation_id = route.name  # which a generated client calls its method
     # The last one added is the first to see a request.
+    app.add_middleware(RefuseCompressed)
     app.add_middleware(CheckAccess, access=access)
     if origins:
         app.add_middleware(

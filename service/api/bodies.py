@@ -29,6 +29,7 @@ S = TypeVar("S", bound=BaseModel)
 
 _LOOKS_LIKE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_GZIP = b"\x1f\x8b\x08"
 _ONE_FILE = "a form must hold one whole file and nothing else; put options in the query"
 _QUICK_PARSER_BYTES = 8 * MIB  # orjson holds a tree of its own beside the Python objects
 
@@ -50,7 +51,15 @@ async def read(receive: Receive, limit: int, reserve: Callable[[int], None] | No
         if reserve:
             reserve(body.tell())
         if not message.get("more_body"):
-            return body.getvalue()
+            return _uncompressed(body.getvalue())
+
+
+def _uncompressed(body: bytes) -> bytes:
+    if body.startswith(
+        _GZIP
+    ):  # with no header to say so, as `curl --data-binary @file.gz` sends it
+        raise HTTPException(415, "the body is compressed (gzip); send it uncompressed")
+    return body
 
 
 def media_type(scope: Scope) -> bytes:

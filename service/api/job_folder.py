@@ -2,13 +2,15 @@
 
 The worker that started a job holds the job's lock for as long as the job runs. The operating
 system frees the lock when that worker dies, so no job is left looking as if it were running.
+
+A job's end is recorded by renaming an empty file, which can be done even on a full disk.
 """
 
 import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from typing_extensions import TypedDict
 
@@ -16,6 +18,10 @@ from service.models import durable
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+Bound = Literal["time_limit", "memory_limit", "disk_full"]
+# The statuses with which a job's process tells of a bound, since it may be unable to write.
+EXIT_STATUS: dict[Bound, int] = {"memory_limit": 12, "disk_full": 28}
 
 
 class Order(TypedDict):
@@ -50,6 +56,8 @@ class JobFolder:
 
     def place_order(self, order: Order) -> None:
         """This makes the job visible, so it appears whole or not at all."""
+        for marker in ("running", "within_bounds"):
+            (self.path / marker).touch()
         staged = self.path / "order.tmp"
         durable.write(staged, json.dumps(order).encode())
         staged.replace(self.path / "order.json")
@@ -78,9 +86,16 @@ class JobFolder:
     def is_cancelled(self) -> bool:
         return (self.path / "cancelled").exists()
 
+    def mark_past(self, bound: Bound) -> None:
+        (self.path / "within_bounds").replace(self.path / bound)
+
+    def bound_passed(self) -> Bound | None:
+        return next((bound for bound in get_args(Bound) if (self.path / bound).exists()), None)
+
     def end(self) -> None:
         self.upload.unlink(missing_ok=True)
-        (self.path / "ended").touch()
+        with suppress(FileNotFoundError):  # the free lock then shows that it has ended
+            (self.path / "running").replace(self.path / "ended")
 
     def is_running(self) -> bool:
         if (self.path / "ended").exists():

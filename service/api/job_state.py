@@ -4,17 +4,25 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from service.api.job_folder import JobFolder
+from service.api.job_folder import Bound, JobFolder
+from service.core.limits import MAX_TRAINING_BYTES, MAX_TRAINING_SECONDS, MIB
 from service.models.active import ActiveModels
 from service.models.clash import Clash
 from service.models.judgement import Judgement
 
-ErrorCode = Literal["clash", "unusable", "cancelled", "stopped", "failed"]
+ErrorCode = Literal["clash", "unusable", "failed", "cancelled", "stopped", Bound]
 
-_CANCELLED = {"error_code": "cancelled", "error": "training was cancelled"}
-_STOPPED = {
-    "error_code": "stopped",
-    "error": "training, or the service, was stopped before the model was finished; train again",
+_NO_LIMITS = "train on fewer rows, or with the `groutwall train` command, which has no limit"
+# Why a job's process ended without recording an outcome.
+_UNFINISHED: dict[ErrorCode, str] = {
+    "cancelled": "training was cancelled",
+    "stopped": "training, or the service, was stopped before the model was finished; train again, "
+    "and if it stops again, check that the machine has memory enough",
+    "time_limit": f"training took over its {MAX_TRAINING_SECONDS // 60} minutes; {_NO_LIMITS}",
+    "memory_limit": f"training needed more memory than its limit of {MAX_TRAINING_BYTES // MIB:,} "
+    f"MiB, or than the machine has; {_NO_LIMITS}",
+    "disk_full": "the disk is full; make room in the model store and the temporary folder, and "
+    "train again",
 }
 
 
@@ -48,7 +56,8 @@ def state_of_job(job: JobFolder, models: ActiveModels, url_prefix: str) -> Train
     order, events = job.order(), job.events()
     outcome: dict[str, Any] = {}
     if not running:
-        unfinished = _CANCELLED if job.is_cancelled() else _STOPPED
+        code: ErrorCode = job.bound_passed() or ("cancelled" if job.is_cancelled() else "stopped")
+        unfinished = {"error_code": code, "error": _UNFINISHED[code]}
         outcome = next((event for event in events if "progress" not in event), unfinished)
     model_id = outcome.get("model_id")
     judgement = models.judgement(order["task"], model_id) if model_id else None

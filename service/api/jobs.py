@@ -16,10 +16,11 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from service import settings
-from service.api.job_folder import JobFolder, Order
+from service.api.job_folder import EXIT_STATUS, Bound, JobFolder, Order
+from service.core import limits
 from service.models.store import Store
 
-_LIBRARIES = ("matplotlib", "onnx", "scipy", "skl2onnx", "sklearn", "threadpoolctl")
+_LIBRARIES = ("matplotlib", "onnx", "psutil", "scipy", "skl2onnx", "sklearn", "threadpoolctl")
 _PACKAGES_FOLDER = Path(__file__).resolve().parents[2]  # holds `service` and `training`
 _JOBS_KEPT = 20
 _POLL_SECONDS = 0.05
@@ -122,16 +123,34 @@ def _spawn(job: JobFolder, store: Path) -> subprocess.Popen[bytes]:
 
 
 def _supervise(job: JobFolder, process: subprocess.Popen[bytes], running: ExitStack) -> None:
+    deadline = time.monotonic() + limits.MAX_TRAINING_SECONDS
     with running:
+        bound = None
         while process.poll() is None:
-            if job.is_cancelled():
+            if job.is_cancelled() or (bound := _bound_passed(process, deadline)):
                 process.kill()
+                process.wait()
             time.sleep(_POLL_SECONDS)
+        told = {status: bound for bound, status in EXIT_STATUS.items()}
+        if bound := bound or told.get(process.returncode):
+            job.mark_past(bound)
         if process.returncode and not job.is_cancelled():
             printed = job.log.read_text(errors="replace")
+            cause = bound or f"status {process.returncode}"
             logging.getLogger("groutwall").error(
-                "training job %s ended with status %d\n%s",
-                job.path.name,
-                process.returncode,
-                printed,
+                "training job %s ended with %s\n%s", job.path.name, cause, printed
             )
+
+
+def _bound_passed(process: subprocess.Popen[bytes], deadline: float) -> Bound | None:
+    import psutil  # installed with the training libraries
+
+    if time.monotonic() > deadline:
+        return "time_limit"
+    with suppress(psutil.NoSuchProcess):
+        started = psutil.Process(process.pid)
+        # In a virtual environment on Windows, python.exe only launches the interpreter.
+        processes = [started, *(started.children() if sys.platform == "win32" else ())]
+        if sum(each.memory_info().rss for each in processes) > limits.MAX_TRAINING_BYTES:
+            return "memory_limit"
+    return None

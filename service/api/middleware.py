@@ -1,9 +1,9 @@
-"""The record of each request, as plain ASGI middleware."""
+"""Plain ASGI middleware: the record of each request, and the refusal of a compressed body."""
 
 import logging
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from itertools import count
 from time import perf_counter
 from typing import Any
@@ -14,6 +14,27 @@ from service.api.messages import header, reply
 from service.api.metrics import Metrics
 
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
+_CODING_HEADERS = (b"content-encoding", b"transfer-encoding")
+_COMPRESSION = re.compile(
+    rb"\b(gzip|deflate|br|zstd|compress|bzip2|xz|lz4|snappy)\b", re.IGNORECASE
+)
+
+
+class RefuseCompressed:
+    """A body's limit is on its bytes as sent, so a compressed one is refused, with its coding."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        for name, value in scope.get("headers", ()):
+            if name in _CODING_HEADERS and (found := _COMPRESSION.search(value)):
+                coding = f"{name.decode().title()}: {found[0].decode().lower()}"
+                detail = f"the body is compressed ({coding}); send it uncompressed"
+                refusal = reply({"detail": detail}, 415)
+                refusal.headers["Accept-Encoding"] = "identity"  # RFC 9110, section 12.5.3
+                return refusal(scope, receive, send)
+        return self._app(scope, receive, send)
 
 
 class Observe:

@@ -21,11 +21,14 @@ from service.core.limits import MAX_CONNECTIONS, MAX_HEAD_BYTES, MAX_STALL_SECON
 _SPARE_FILES = 128  # descriptors left for the store, temporary files and connections just accepted
 _MAX_PIPELINED = 100  # requests sent ahead on one connection; each is held in memory
 _WATCH_SECONDS = 2
+# With several workers on Windows, uvicorn's loop uses select(), which fails past 512 sockets
+# (uvicorn issue 786). A few are left for the listener and the loop itself.
+_MAX_SELECTED = 500
 
 
-def connection_limit() -> int:
+def connection_limit(loop: asyncio.AbstractEventLoop) -> int:
     if sys.platform == "win32":
-        return MAX_CONNECTIONS
+        return _MAX_SELECTED if isinstance(loop, asyncio.SelectorEventLoop) else MAX_CONNECTIONS
     import resource
 
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
@@ -41,7 +44,7 @@ class BoundedProtocol(HttpToolsProtocol):
         self._head_bytes = 0  # received since the last whole head or piece of a body
         self._unsent_bytes = 0
         self._timer = self.loop.call_later(_WATCH_SECONDS, self._watch)
-        if len(self.connections) > connection_limit():
+        if len(self.connections) > connection_limit(self.loop):
             self._drop_the_longest_silent()
 
     def connection_lost(self, exc: Exception | None) -> None:

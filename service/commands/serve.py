@@ -2,9 +2,12 @@
 
 import gc
 import logging
+import multiprocessing
 import os
+import shutil
 import signal
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from tempfile import TemporaryDirectory
@@ -60,7 +63,7 @@ def run(arguments: Namespace) -> int:
             pool = cleanup.enter_context(TemporaryDirectory(prefix="groutwall-metrics-"))
             os.environ[settings.METRICS_FOLDER] = pool
             _start_log()
-            app = f"{__name__}:{worker_app.__name__}"
+            app = f"{__name__}:{one_of_several.__name__}"
         uvicorn.run(
             app,
             factory=isinstance(app, str),
@@ -76,6 +79,11 @@ def run(arguments: Namespace) -> int:
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
     return 0
+
+
+def one_of_several() -> "FastAPI":
+    threading.Thread(target=_exit_with_the_service, name="orphan", daemon=True).start()
+    return worker_app()
 
 
 def worker_app() -> "FastAPI":
@@ -98,6 +106,14 @@ def worker_app() -> "FastAPI":
     gc.enable()
     sys.setswitchinterval(0.0005)  # how long heavy work may keep the event loop waiting
     return app
+
+
+def _exit_with_the_service() -> None:
+    """End this worker if the service is killed outright, or it would keep the port for ever."""
+    if service := multiprocessing.parent_process():
+        service.join()
+        shutil.rmtree(os.environ[settings.METRICS_FOLDER], ignore_errors=True)
+        os._exit(1)
 
 
 def _start_log() -> JsonLog:

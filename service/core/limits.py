@@ -27,3 +27,6 @@ MAX_UPLOAD_SECONDS = 120  # a slow upload must not hold its place for ever
 MAX_CEMENTS = 12
 MAX_TEXT_LENGTH = 200  # of a reference or a category
 MAX_OWN_VARIABLES = 60  # a site's own ingredients and factors, in one request or file
+# A training job over HTTP. Ten thousand rows take about half a minute and 500 MB.
+MAX_TRAINING_SECONDS = 30 * 60
+MAX_TRAINING_BYTES = 2048 * MIB  # resident

@@ -1,11 +1,15 @@
 """The HTTP protocol, through bare sockets to a real server."""
 
+import asyncio
+import gzip
 import json
+import selectors
 import socket
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPResponse
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -51,13 +55,20 @@ def wait_for(condition):
 
 
 @contextmanager
-def running(app):
+def running(app, new_loop=None):
     """In this process, so that a test can shorten the protocol's times."""
     config = uvicorn.Config(app, http=protocol.BoundedProtocol, ws="none", log_config=None)
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        thread = threading.Thread(target=server.run, args=[[listener]])
+
+        def run():
+            if new_loop is None:
+                return server.run([listener])
+            with asyncio.Runner(loop_factory=new_loop) as runner:
+                return runner.run(server.serve([listener]))
+
+        thread = threading.Thread(target=run)
         thread.start()
         try:
             wait_for(lambda: server.started)
@@ -157,3 +168,41 @@ def test_probes_answer_beside_more_silent_connections_than_there_are_files(serve
         assert caller.get("/health/live", timeout=20).status_code == 200
         assert caller.get("/health/ready").json()["status"] == "ready"
         assert caller.post("/compressive-strength", json=STRENGTH).status_code == 200
+
+
+def test_several_workers_on_windows_stay_within_what_select_takes(client, monkeypatch):
+    """Windows is simulated: its event loop, with a selector that counts the sockets."""
+    watched = []
+
+    class Counting(selectors.DefaultSelector):
+        def select(self, timeout=None):
+            watched.append(len(self.get_map()))
+            return super().select(timeout)
+
+    resource = pytest.importorskip("resource")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
+    monkeypatch.setattr(protocol, "sys", SimpleNamespace(platform="win32"))
+    server = running(client.app, lambda: asyncio.SelectorEventLoop(Counting()))
+    with server as (port, _), ExitStack() as stack:
+        *_, last = (stack.enter_context(connect(port)) for _ in range(700))
+        last.sendall(post("/compressive-strength", BODY))
+        assert answer(last)[0] == 200
+    assert 480 < max(watched) <= 512
+
+
+@pytest.mark.parametrize("path", ["/compressive-strength", "/models/train/strength"])
+@pytest.mark.parametrize(
+    ("header", "named"),
+    [("", b"gzip"), ("Content-Encoding: GZIP\r\n", b"gzip"), ("Content-Encoding: br\r\n", b"br")],
+)
+def test_a_compressed_body_is_refused_by_name(port, path, header, named):
+    with connect(port) as link:
+        link.sendall(post(path, gzip.compress(BODY), header))
+        status, said = answer(link)
+    assert status == 415 and named + b")" in said
+
+
+def test_an_encoding_that_is_no_compression_is_read(client):
+    headers = {"Content-Encoding": "identity"}
+    assert client.post("/compressive-strength", content=BODY, headers=headers).status_code == 200

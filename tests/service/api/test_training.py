@@ -1,16 +1,21 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 
 from service.api import jobs
 from service.api.app import create_app
 from service.api.examples import GROUTABILITY
+from service.core import limits
 from service.tasks import open_store
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
@@ -187,3 +192,63 @@ def test_the_examples_in_the_docs_run_and_leave_the_sites_model_active(tmp_path)
     assert called("/models/{id}/activate").json()["id"] == before["active"]["strength"]
     after = client.get("/models").json()
     assert (after["active"], after["activations"]) == (before["active"], before["activations"])
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "code"),
+    [("MAX_TRAINING_SECONDS", 0.5, "time_limit"), ("MAX_TRAINING_BYTES", 80 << 20, "memory_limit")],
+)
+def test_a_job_past_a_limit_fails_with_that_cause(tmp_path, monkeypatch, limit, value, code):
+    monkeypatch.setattr(limits, limit, value)
+    client = TestClient(create_app(tmp_path))
+    job = ended(client, client.post("/models/train/strength", content=MIXES).json())
+    assert (job["status"], job["error_code"]) == ("failed", code)
+    assert not list(tmp_path.glob("strength-*"))
+
+
+FILLS_UP = "lambda *_, **__: open('/dev/full', 'wb', buffering=0).write(b'x')"
+
+
+@pytest.mark.parametrize(
+    ("failing", "code"),
+    [
+        (f"JobFolder.record = {FILLS_UP}", "disk_full"),  # so it cannot even write its error
+        (f"durable.write = {FILLS_UP}", "disk_full"),
+        ("durable.write = lambda *_: bytearray(1 << 60)", "memory_limit"),
+    ],
+)
+def test_a_job_that_runs_out_of_room_says_so(tmp_path, monkeypatch, failing, code):
+    if not Path("/dev/full").exists():
+        pytest.skip("needs Linux's /dev/full")
+    script = (
+        "import runpy; from service.api.job_folder import JobFolder, durable; "
+        f"{failing}; runpy.run_module('training.background', run_name='__main__')"
+    )
+
+    def spawn(job, store):
+        job.log.touch()
+        command = [sys.executable, "-c", script, store, job.path]
+        return subprocess.Popen(command, cwd=EXAMPLES.parent)
+
+    monkeypatch.setattr(jobs, "_spawn", spawn)
+    client, few = TestClient(create_app(tmp_path)), b"\n".join(TRIALS.splitlines()[:4])
+    job = ended(client, client.post("/models/train/groutability", content=few).json())
+    assert (job["status"], job["error_code"]) == ("failed", code)
+    assert client.get("/models").json()["faults"] == []
+
+
+def test_a_service_that_is_killed_outright_leaves_nothing_and_restarts_on_its_port(serve, tmp_path):
+    server = serve("--models", tmp_path, "--workers", 2)
+    job = httpx2.post(f"{server.url}/models/train/strength", content=MIXES, trust_env=False).json()
+    started = psutil.Process(server.process.pid).children(recursive=True)
+    assert len(started) >= 3  # two workers and the job
+    server.process.kill()
+    try:
+        until(lambda: all(is_gone(process.pid) for process in started))
+    finally:
+        for process in started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    again = serve("--models", tmp_path, port=httpx2.URL(server.url).port)
+    after = httpx2.get(f"{again.url}{job['url']}", trust_env=False).json()
+    assert (after["status"], after["error_code"]) == ("failed", "stopped")
