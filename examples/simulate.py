@@ -193,7 +193,12 @@ def boreholes(rng):
     """Silty sand over gravelly sand. With no hydrometer test, a fine soil's curve stops short."""
     samples, readings = [], []
     holes = {"BH1": 0.0, "BH2": 0.4, "BH3": -0.4}
+    units_of_ground = {"SILT": "Sandy silt", "SAND": "Fine sand", "GRAVEL": "Gravelly sand"}
+    layers = []
     for hole, coarser in holes.items():
+        depths = [f"{depth:.2f}" for depth in (0, 5 - 3 * coarser, 10.5 - 3 * coarser, 15)]
+        for at, (code, name) in enumerate(units_of_ground.items()):
+            layers.append([hole, *depths[at : at + 2], f"{name} (simulated)", code])
         for number, depth in enumerate(np.arange(2, 15, 2), start=1):
             d15_mm = 0.018 * np.exp(0.29 * depth + coarser + rng.normal(0, 0.25))
             key = [hole, f"{depth:.2f}", str(number), "B", f"{hole}-{number}"]
@@ -220,8 +225,11 @@ def boreholes(rng):
         "TRAN": (texts("TRAN", *transfer), [transfer.values()]),
         "TYPE": (texts("TYPE", "TYPE", "DESC"), types.items()),
         "UNIT": (texts("UNIT", "UNIT", "DESC"), units.items()),
-        "ABBR": (texts("ABBR", "HDNG", "CODE", "DESC"), [["SAMP_TYPE", "B", "Bulk sample"]]),
+        "ABBR": (texts("ABBR", "HDNG", "CODE", "DESC"), [["SAMP_TYPE", "B", "Bulk sample"],
+                 *(["GEOL_GEOL", code, name] for code, name in units_of_ground.items())]),
         "LOCA": ([sample[0], *texts("LOCA", "REM")], [[hole, "simulated"] for hole in holes]),
+        "GEOL": ([sample[0], ("GEOL_TOP", "m", "2DP"), ("GEOL_BASE", "m", "2DP"),
+                  *texts("GEOL", "DESC"), ("GEOL_GEOL", "", "PA")], layers),
         "SAMP": (sample, samples),
         "GRAG": (specimen, [[*key, "1", key[1]] for key in samples]),
         "GRAT": ([*specimen, ("GRAT_SIZE", "mm", "3SF"), ("GRAT_PERP", "%", "0DP")], readings),

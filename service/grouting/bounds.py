@@ -251,7 +251,9 @@ def _bound_fines(bounds: Bounds, assumed: Assumed) -> None:
 def _bound_density(bounds: Bounds) -> None:
     worst, best = bounds
     if np.isnan(worst[DENSITY]).any():
-        loosest, densest = spt.density_range(worst["spt_n"], worst["depth_m"])
+        loosest, densest = spt.density_range(
+            worst["spt_n"], worst["depth_m"], worst["spt_energy_ratio_pct"]
+        )
         _fill(best[DENSITY], np.nan_to_num(loosest, nan=0))
         _fill(worst[DENSITY], np.nan_to_num(densest, nan=100))
 

@@ -37,6 +37,8 @@ def _input(
 
 
 # fmt: off
+ENERGY_RATIO = _input("spt_energy_ratio_pct", "Energy ratio of the SPT hammer", "soil", 20, 100,
+                      _PERCENT, headings=("energy ratio", "hammer energy ratio"))
 # The numbers that a request may give.
 REQUESTED = (
     _soil_size(10),
@@ -53,6 +55,7 @@ REQUESTED = (
     _input("spt_n", "SPT blow count N", "soil", 0, 1000, "give the blows for 300 mm",
            headings=("SPT", "SPT N", "SPT N value", "N value", "N SPT", "SPT blows", "blow count",
                      "N60", "SPT N60")),
+    ENERGY_RATIO,
     _input("depth_m", "Depth below ground", "soil", 0, 1000, "give metres",
            headings=("depth", "sample depth", "top depth", "depth top", "depth from")),
     _grout_size(85),

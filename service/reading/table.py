@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from service.core.errors import Problem, TooLargeError
 from service.core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from service.core.rows import NO_POINTS, Points
+from service.grouting.strata import NO_GEOLOGY, Geology
 
 Cell = str | float  # a float only where a workbook holds a number; a date is ISO 8601 text
 HEADER_SEARCH_ROWS = 100
@@ -89,6 +90,7 @@ class Table:
     title: str = ""  # whatever stands above the header
     # The headed columns that `points` were read from, if any. They are only carried to the answer.
     sieve_columns: Sequence[tuple[str, Sequence[Cell]]] = ()
+    geology: Geology = NO_GEOLOGY  # of an AGS file
 
     def __len__(self) -> int:
         return len(self.row_numbers)

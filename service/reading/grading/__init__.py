@@ -2,6 +2,7 @@
 
 ags_groups   the groups of an AGS3 or AGS4 file, as columns
 ags, spt     an investigation's samples, and the penetration test nearest to each
+geology      the strata of its boreholes
 sieves       what a sieve sheet's headings say: sizes, units, passing or retained
 header       where a sheet's sieves are
 forms        sieves weighed with their soil, and a sedimentation printed beside the sieving

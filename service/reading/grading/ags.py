@@ -7,7 +7,7 @@ import numpy as np
 from service.core.arrays import Floats, Ints
 from service.core.errors import InputError
 from service.core.limits import MAX_SIEVE_POINTS
-from service.reading.grading import sieves, spt
+from service.reading.grading import geology, sieves, spt
 from service.reading.grading.ags_groups import Group, Source, Wanted
 from service.reading.grading.readings import Readings, attach, parse_numbers, with_readings
 from service.reading.table import Table, check_size
@@ -55,8 +55,15 @@ def read(source: Source) -> Table:
         for run in curve.runs:
             sample[run] = row
     columns = dict(zip(_KEY.values(), zip(*(c.shown for c in curves), strict=True), strict=True))
-    columns |= spt.columns(source, columns["location"], columns["depth_m"])
-    table = Table(list(columns), list(columns.values()), [lines[c.runs[0].start] for c in curves])
+    holes, depths = columns["location"], parse_numbers(columns["depth_m"])[0].tolist()
+    ground, remarks = geology.read(source)
+    if ground.layers:
+        columns["stratum"] = tuple(map(ground.stratum_at, holes, depths))
+    columns |= spt.columns(source, holes, depths)
+    first_lines = [lines[curve.runs[0].start] for curve in curves]
+    table = Table(
+        list(columns), list(columns.values()), first_lines, remarks=remarks, geology=ground
+    )
 
     def place(reading: int) -> str:
         return f"the reading in line {lines[reading]}"
@@ -70,9 +77,7 @@ def _values(groups: list[Group]) -> tuple[Floats, Floats, dict[int, str]]:
     values: dict[str, list[Floats]] = {_SIZE: [], _PASSING: []}
     faults, before = {}, 0
     for group in groups:
-        for heading in _DEPTHS:
-            if not spt.is_in_metres(group, heading):
-                raise InputError(f"{heading} of the grading curves must be in m")
+        group.require_metres(*_DEPTHS)
         for heading, parts in values.items():
             factor = _factor(group, heading)
             numbers, wrong = parse_numbers(group.values[heading])

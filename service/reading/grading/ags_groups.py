@@ -21,8 +21,10 @@ from service.reading.table import HEADER_SEARCH_ROWS, text_of
 
 Records = Iterator[tuple[int, list[str]]]  # each with the number of the line that it starts on
 
-_AGS4_START = re.compile(rb'GROUP"? *([,;\t]) *"?(?P<name>\w+)')
-_AGS3_START = re.compile(rb'\*\*\??(?P<name>[A-Z0-9]{4})"?[ ,]*[\r\n]')
+# These search the whole file, so every repetition in them has a limit.
+_AGS4_START = re.compile(rb'GROUP"? {0,99}([,;\t]) {0,99}"?(?P<name>\w{1,99})')
+_AGS3_START = re.compile(rb'\*\*\??(?P<name>[A-Z0-9]{4})"?[ ,]{0,999}[\r\n]')
+_METRES = ("", "m", "metre", "metres", "meter", "meters")
 _DOS_PADDING = b"\x1a\x00"  # an end-of-file mark, and the rest of its disk sector
 _HEAD_BYTES = 20_000  # within which a file's first group must start
 _MOST_REPEATS = 200  # of one group, where a file for each hole was joined into one
@@ -49,6 +51,15 @@ class Group(NamedTuple):
     lines: list[int]
     units: dict[str, str]
     written: dict[str, str]  # each heading as the file spells it
+
+    def record(self, at: int) -> dict[str, str]:
+        return {heading: cells[at].strip() for heading, cells in self.values.items()}
+
+    def require_metres(self, *headings: str) -> None:
+        for heading in headings:
+            unit = self.units.get(heading, "").lower().removesuffix("bgl")  # below ground level
+            if unit.strip() not in _METRES:
+                raise InputError(f"{heading} must be in m")
 
 
 # Finds each occurrence of a group in a file: files that were joined have several.
@@ -107,11 +118,15 @@ def in_grids(grids: Iterable[Cells]) -> Source:
             if row and row[0] != "GROUP":
                 yield line, [*map(text_of, row), *[""] * (width - len(row))]
 
-    return lambda wanted: [
-        _group(wanted.group, records(start, rows), wanted)
-        for start, rows in parts
-        if any(text_of(heading).startswith(f"{wanted.group}_") for heading in rows[0])
-    ]
+    def groups(wanted: Wanted) -> list[Group]:
+        own = {name for name in (*wanted.key, *wanted.values) if name.startswith(wanted.group)}
+        return [
+            _group(wanted.group, records(start, rows), wanted)
+            for start, rows in parts
+            if own.intersection(text_of(heading).strip() for heading in rows[0])
+        ]
+
+    return groups
 
 
 def _as_single_bytes(data: bytes) -> bytes:
@@ -204,7 +219,8 @@ def _group(name: str, records: Records, wanted: Wanted) -> Group:
         if len(cells) != width or cells[0] != "DATA":
             kind = _kind(name, line, cells, width)
             if kind == "UNIT":
-                units = dict(zip(headings, map(str.strip, cells), strict=False))
+                stated = (cell.strip()[:MAX_TEXT_LENGTH] for cell in cells)
+                units = dict(zip(headings, stated, strict=False))
             if kind != "DATA":
                 continue
         if key_of(cells) != key:

@@ -10,8 +10,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 from service.core.errors import InputError
+from service.core.limits import MAX_TEXT_LENGTH
+from service.grouting.catalogue import ENERGY_RATIO
 from service.reading.grading.ags_groups import Group, Source, Wanted
 from service.reading.grading.readings import parse_numbers
 
@@ -23,44 +26,49 @@ _INCREMENTS = tuple(f"ISPT_PEN{number}" for number in range(1, 7))  # the first 
 _WANTED = Wanted(
     "ISPT",
     ("LOCA_ID", "ISPT_TOP"),
-    ("ISPT_NVAL", "ISPT_MAIN", "ISPT_REP", "ISPT_NPEN", *_INCREMENTS),
+    ("ISPT_NVAL", "ISPT_MAIN", "ISPT_REP", "ISPT_NPEN", "ISPT_ERAT", "ISPT_TYPE", *_INCREMENTS),
 )
 _REPORTED_N = re.compile(r"^(\d{1,3})$|N ?= ?(\d{1,3})(?![\d/])")
 # As in "50 for 75mm", "50/75", "50*/70" and ">50", but not "N=15 (2,2/2,4,4,5)".
 _REPORTED_REFUSAL = re.compile(r"for ?\d|\d ?mm|^(N ?= ?)?\d+\*?/\d+$|>|refus|^R$", re.IGNORECASE)
-_METRES = re.compile(r"((m|met(re|er)s?) ?(bgl)?)?", re.IGNORECASE)  # bgl: below ground level
+_SOLID_CONE = ("C", "CPT", "SPT(C)", "CONE")  # as ISPT_TYPE; S is the split spoon
 
 _Test = tuple[float, Group, int]  # its depth, and where it is recorded
 
 
-def is_in_metres(group: Group, heading: str) -> bool:
-    return bool(_METRES.fullmatch(group.units.get(heading, "")))
+class _Result(NamedTuple):
+    """A sample's cells, under these names."""
+
+    spt_energy_ratio_pct: str = ""
+    spt_n: str = ""
+    spt_in_file: str = ""  # which test it was, in words
 
 
 def columns(
-    source: Source, holes: Sequence[str], depths: Sequence[str]
+    source: Source, holes: Sequence[str], depths: Sequence[float]
 ) -> dict[str, tuple[str, ...]]:
     """Each sample's N, and words on where it came from. A file with no tests has neither."""
     try:
         tests = _by_hole(source(_WANTED))
     except InputError as error:
         # The curves still stand, and with no N their density is taken as unknown.
-        results = [("", f"not read: {error}")] * len(holes)
+        results = [_Result(spt_in_file=f"not read: {error}")] * len(holes)
     else:
         if not tests:
             return {}
         results = [
-            _nearest(tests.get(hole, []), depth)
-            for hole, depth in zip(holes, parse_numbers(depths)[0].tolist(), strict=True)
+            _nearest(tests.get(hole, []), depth) for hole, depth in zip(holes, depths, strict=True)
         ]
-    return dict(zip(("spt_n", "spt_in_file"), zip(*results, strict=True), strict=True))
+    found = dict(zip(_Result._fields, zip(*results, strict=True), strict=True))
+    if not any(found[ENERGY_RATIO.name]):
+        del found[ENERGY_RATIO.name]
+    return found
 
 
 def _by_hole(groups: list[Group]) -> dict[str, list[_Test]]:
     tests: dict[str, list[_Test]] = {}
     for group in groups:
-        if not is_in_metres(group, "ISPT_TOP"):
-            raise InputError("ISPT_TOP must be in m")
+        group.require_metres("ISPT_TOP")
         depths = parse_numbers(group.keys["ISPT_TOP"])[0].tolist()
         for hole, depth, run in zip(group.keys["LOCA_ID"], depths, group.runs, strict=True):
             if not math.isnan(depth):
@@ -70,24 +78,36 @@ def _by_hole(groups: list[Group]) -> dict[str, list[_Test]]:
     return tests
 
 
-def _nearest(tests: list[_Test], depth: float) -> tuple[str, str]:
+def _nearest(tests: list[_Test], depth: float) -> _Result:
     def distance(test: _Test) -> float:
         return round(abs(test[0] - depth), 6)  # so that 2.2 m is exactly a metre from 1.2 m
 
     below = bisect_left(tests, depth, key=itemgetter(0))
     near = [test for test in tests[max(below - 1, 0) : below + 1] if distance(test) <= REACH_M]
     if not near:
-        return "", ""
+        return _Result()
     top, group, at = min(near, key=distance)
-    record = {heading: cells[at].strip() for heading, cells in group.values.items()}
+    return _result(group.record(at), f"at {top:g} m")
+
+
+def _result(record: dict[str, str], place: str) -> _Result:
+    if any(len(cell) > MAX_TEXT_LENGTH for cell in record.values()):
+        return _Result(spt_in_file=f"the test {place} has a cell that is too long to read")
+    if record.get("ISPT_TYPE", "").upper().replace(" ", "") in _SOLID_CONE:
+        place += " with a solid cone"
     drive = _test_drive_mm(record)
     blows = _blows(record, drive)
     if _is_refusal(record, drive, blows):
-        return "", f"refusal at {top:g} m"
+        return _Result(spt_in_file=f"refusal {place}")
     # Exports write 0 for a blank. Only the penetration shows that the rods sank unaided.
     if blows is None or (blows == 0 and drive is None):
-        return "", f"no N at {top:g} m"
-    return f"{blows:g}", f"N = {blows:g} at {top:g} m"
+        return _Result(spt_in_file=f"no N {place}")
+    stated = record.get("ISPT_ERAT", "").rstrip("% ")
+    ratio = _number(stated)
+    if ratio is not None and ENERGY_RATIO.low <= ratio <= ENERGY_RATIO.high:
+        return _Result(f"{ratio:g}", f"{blows:g}", f"N = {blows:g} {place}")
+    unused = "; its energy ratio cannot be real, and is not used" if stated and ratio != 0 else ""
+    return _Result("", f"{blows:g}", f"N = {blows:g} {place}{unused}")
 
 
 def _blows(record: dict[str, str], drive: float | None) -> float | None:

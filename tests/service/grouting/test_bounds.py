@@ -58,7 +58,9 @@ def test_the_spt_range_is_as_worked_by_hand():
     # 10 blows at 10 m. Loosest: 9 x 45/60 x sqrt(100/210) / 65 = 0.0717, whose root is 0.268.
     # Densest: 11 x 80/60 x sqrt(100/90) / 26 = 0.595, whose root is 0.771.
     # With no depth: 9 x 45/60 x sqrt(100/1050) / 65 = 0.032, and 11 x 80/60 x 2 / 26 is over 1.
-    loosest, densest = spt.density_range(np.array([10, 10, np.nan]), np.array([10, np.nan, 5]))
+    loosest, densest = spt.density_range(
+        np.array([10, 10, np.nan]), np.array([10, np.nan, 5]), np.full(3, np.nan)
+    )
     np.testing.assert_equal([loosest, densest], [[26, 17, np.nan], [78, 100, np.nan]])
 
 

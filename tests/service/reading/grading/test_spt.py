@@ -106,3 +106,26 @@ def test_a_setting_does_not_clash_with_the_file(groutwall, tmp_path, setting, bl
 @pytest.mark.parametrize("test", [{"ISPT_NVAL": 0}, {"ISPT_NVAL": 0, "ISPT_NPEN": 0}])
 def test_a_zero_with_no_penetration_is_not_taken_for_the_loosest_soil(test):
     assert spt_of(with_tests(test)) == ("", "no N at 2.5 m")
+
+
+def test_a_solid_cone_is_named():
+    test = {"ISPT_NVAL": 10, "ISPT_TYPE": "C"}
+    assert spt_of(with_tests(test)) == ("10", "N = 10 at 2.5 m with a solid cone")
+
+
+def test_a_cell_of_any_length_gives_no_n():
+    assert spt_of(with_tests({"ISPT_NVAL": 10, "ISPT_REP": "1" * 100_000}))[0] == ""
+
+
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [("45", (39, 80)), ("95", (56, 100)), ("0", (39, 100)), ("0.6", (39, 100))],
+)
+def test_the_hammers_energy_ratio_narrows_the_density(groutwall, tmp_path, stated, expected):
+    """At 2.2 m and 45%: sqrt(9 x 0.75 x sqrt(100 / 46.2) / 65), and sqrt(11 x 0.75 x 2 / 26)."""
+    (file := tmp_path / "site.ags").write_text(with_tests({"ISPT_NVAL": 10, "ISPT_ERAT": stated}))
+    settings = "water_cement_ratio=1", "pressure_kpa=20", "grout_d85_um=12"
+    run = groutwall("predict", "groutability", file, "--set", *settings)
+    (row,) = csv.DictReader(io.StringIO(run.stdout))
+    ends = (float(row[f"{end}_relative_density_pct"]) for end in ("lower", "upper"))
+    assert tuple(ends) == expected
