@@ -161,7 +161,7 @@ def test_a_fixed_amount_is_kept_and_a_missing_price_is_named(design, site):
 
 
 def test_a_format_1_model_designs(design):
-    stored = TestClient(create_app(Path(__file__).parents[3] / "fixtures/format-1"))
+    stored = TestClient(create_app(Path(__file__).parents[2] / "fixtures/format-1"))
     answer = design(stored, trials=2)
     assert (len(answer["mixes"]), len(answer["trial_mixes"])) == (3, 2)
 

@@ -13,7 +13,7 @@ from service.api.app import create_app
 from service.cli import main
 from service.tasks import open_store
 
-SIMULATOR = runpy.run_path(str(Path(__file__).parents[4] / "benchmarks/wall_sites.py"))
+SIMULATOR = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/wall_sites.py"))
 SITE = 5
 LIMITS = {
     "slump_mm": {"min": 160, "max": 220},
