@@ -12,7 +12,7 @@ import numpy as np
 from service.concrete import catalogue, mix
 from service.concrete.catalogue import AGE, PROPERTY, STRENGTH, Property
 from service.concrete.regressor import from_scale, to_scale
-from service.core.arrays import Floats, Mask
+from service.core.arrays import Floats, Ints, Mask
 from service.models.card import Target
 from service.models.model import Model
 from service.models.records import Records
@@ -59,7 +59,9 @@ class Results(NamedTuple):
         return cls(measured, model.records.take(rows), errors)
 
     def sample(self) -> "Results":
-        rows = np.random.default_rng(0).permutation(self.records.size)[:_MOST_RESULTS]
+        return self.take(np.random.default_rng(0).permutation(self.records.size)[:_MOST_RESULTS])
+
+    def take(self, rows: Ints) -> "Results":
         return Results(self.measured, self.records.take(rows), self.held_out_errors[rows])
 
     def errors_of(self, model: Model, extrapolate: bool) -> tuple[Floats, Mask]:
@@ -77,15 +79,25 @@ class Results(NamedTuple):
         errors[seen] = own.held_out_errors[row[seen]]
         return errors, seen
 
-    def error_ignoring_the_mix(self, mixes: int) -> float:
-        """The mean error of one curve in age for all the mixes: a parabola in log age."""
-        scored = ~np.isnan(self.held_out_errors)
-        actual = to_scale(self.measured, self.records.number(self.measured.name))
-        terms = np.vander(np.log(self.records.number(AGE.name)), 3 if self.measured.ages else 1)
-        residual = actual - terms @ np.linalg.lstsq(terms[scored], actual[scored], rcond=None)[0]
+    def against_ignoring_the_mix(self, mixes: int) -> tuple[float, float]:
+        """The mean held-out error, and that of one parabola in log age for all the mixes.
+
+        Each mix counts alike, or months of production of one mix would hide the trials.
+        """
+        scored = self.take(np.flatnonzero(~np.isnan(self.held_out_errors)))
+        records = scored.records
+        rounded = np.round(recipes(records) / (2 * _SAME_MIX_SHARE))
+        _, group, sizes = np.unique(rounded, axis=0, return_inverse=True, return_counts=True)
+        weight = 1 / sizes[group.ravel()]
+        actual = to_scale(self.measured, records.number(self.measured.name))
+        terms = np.vander(np.log(records.number(AGE.name)), 3 if self.measured.ages else 1)
+        root = np.sqrt(weight)
+        curve = terms @ np.linalg.lstsq(terms * root[:, None], actual * root, rcond=None)[0]
         # Leaving one of n equal groups out of a mean makes its residual n / (n - 1) times as large.
-        held_out = actual - residual * mixes / max(mixes - 1, 1)
-        return float(self._errors(from_scale(self.measured, held_out))[scored].mean())
+        held_out = actual - (actual - curve) * mixes / max(mixes - 1, 1)
+        errors = scored.held_out_errors, scored._errors(from_scale(self.measured, held_out))
+        own, baseline = np.average(errors, axis=1, weights=weight).tolist()
+        return own, baseline
 
     def _errors(self, predicted: Floats) -> Floats:
         return _errors(self.measured, self.records.number(self.measured.name), predicted)

@@ -97,8 +97,8 @@ def _has_skill(measured: Property, model: Model) -> bool:
     scatter = _share_of_spread(measured, _BATCH_SCATTER)
     if np.isnan(results.held_out_errors).all():  # format 1 kept no rows: R2 is against their mean
         return stated_error(measured, model) < scatter or (metrics["held_out"].get("r2") or 0) > 0
-    baseline = results.error_ignoring_the_mix(metrics["mixes"])
-    return bool(np.nanmean(results.held_out_errors) < max(_NO_BETTER * baseline, scatter))
+    error, baseline = results.against_ignoring_the_mix(metrics["mixes"])
+    return error < max(_NO_BETTER * baseline, scatter)
 
 
 class _Errors(NamedTuple):

@@ -118,6 +118,18 @@ def test_results_that_have_nothing_to_do_with_their_mixes(store):
     assert codes(old.objections) == codes(run.judgement.objections)
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_months_of_one_mix_with_a_weaker_cement_are_activated(seed):
+    site, store = Site(seed), open_store()
+    mixes = site.mixes(14)
+    trained(store, sheet(*site.cast(mixes)))
+    weighed = mixes[[0] * 80] * np.random.default_rng(0).normal(1, 0.008, (80, mixes.shape[1]))
+    rows, mpa = site.cast(weighed.round())
+    mpa[90:] *= 0.75  # from the 31st batch
+    production = sheet(rows, mpa, reference=np.repeat(range(80), 3))
+    assert trained(store, production, add=True).judgement.objections == []
+
+
 def test_added_results_in_the_wrong_unit_are_held_back(store):
     run = trained(store, sheet(ROWS[36:], 3 * MPA[36:]), add=True)
     assert "plainly_worse" in codes(run.judgement.objections)
