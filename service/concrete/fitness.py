@@ -147,12 +147,16 @@ class _Errors(NamedTuple):
 
 def _compare(judgement: Judgement, measured: Property, model: Model, active: Model) -> None:
     """First on the results that the active model never saw, and then on that model's own."""
-    new, of_new_mixes = _on_new_results(measured, model, active)
+    new, of_new_mixes, further = _on_new_results(measured, model, active)
     theirs = Results.of(measured, active).sample()
     errors, _ = theirs.errors_of(model, extrapolate=False)
     earlier = _Errors.of(measured, errors, theirs.held_out_errors, ~np.isnan(errors))
     if new.results:
-        judgement.comparisons.append(new.listed("new_results", f"that {active.id} never saw"))
+        judgement.comparisons.append(
+            found := new.listed("new_results", f"that {active.id} never saw")
+        )
+        if further:
+            found["message"] += f" That model had already tested the mixes of {further} of them."
     if earlier.results:
         judgement.comparisons.append(
             earlier.listed("earlier_results", f"that {active.id} was trained on")
@@ -176,20 +180,24 @@ def _compare(judgement: Judgement, measured: Property, model: Model, active: Mod
             )
 
 
-def _on_new_results(measured: Property, model: Model, active: Model) -> tuple[_Errors, _Errors]:
+def _on_new_results(
+    measured: Property, model: Model, active: Model
+) -> tuple[_Errors, _Errors, int]:
     """On all the results that the active model never saw, and on those of mixes that are new to it.
 
     Only the latter can count against the model. A held-out prediction knows nothing of its mix,
-    so on a further batch of a tested mix the active model has a start.
+    so on a further batch of a tested mix the active model has a start. Such results are counted.
     """
     own = Results.of(measured, model).sample()
     theirs, seen = own.errors_of(active, extrapolate=True)
     new_mix = ~seen & ~is_of_a_mix_in(own.records, active.records)
+    further = _Errors.of(measured, own.held_out_errors, theirs, ~seen & ~new_mix).results
     if len(np.unique(recipes(own.records)[new_mix], axis=0)) < _FEWEST_COMPARED_MIXES:
         new_mix[:] = False
     return (
         _Errors.of(measured, own.held_out_errors, theirs, ~seen),
         _Errors.of(measured, own.held_out_errors, theirs, new_mix),
+        further,
     )
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,11 +29,12 @@ class Records:
         header, *lines = csv.reader(io.StringIO(content.decode(), newline=""))
         numbers, texts = {}, {}
         for name, cells in zip(header, zip(*lines, strict=True), strict=True):
-            if name in text_names:
-                # The writer puts this mark before text that a spreadsheet would take for a formula.
-                texts[name] = np.array([cell.removeprefix("'") for cell in cells], dtype=object)
-            else:
-                numbers[name] = np.array([float(cell or "nan") for cell in cells])
+            if name not in text_names:
+                with suppress(ValueError):  # a category that the model had no use for
+                    numbers[name] = np.array([float(cell or "nan") for cell in cells])
+                    continue
+            # The writer puts this mark before text that a spreadsheet would take for a formula.
+            texts[name] = np.array([cell.removeprefix("'") for cell in cells], dtype=object)
         return cls(numbers, texts, len(lines))
 
     @property
