@@ -59,8 +59,14 @@ FILE_ANSWERS: dict[int | str, dict[str, Any]] = {
     200: {"description": "JSON in the form that was sent, or a table for a file",
           "content": {"text/csv": _FILE, XLSX: _FILE}},
 }  # fmt: skip
+REPORT = {"text/html": {"schema": {"type": "string"}}}
 # Generators choose a client's result from the first type, and for this one they give a file.
 ONLY_FILE_ANSWERS: dict[int | str, dict[str, Any]] = {
     200: {"description": "The table with its answers, as CSV or XLSX",
           "content": {BINARY: _FILE, "text/csv": _FILE, XLSX: _FILE}},
 }  # fmt: skip
+
+
+def with_report(answers: dict[int | str, dict[str, Any]]) -> dict[int | str, dict[str, Any]]:
+    """These answers, or with `format=html` a report."""
+    return {200: answers[200] | {"content": answers[200]["content"] | REPORT}}

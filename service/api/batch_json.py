@@ -67,6 +67,8 @@ def joined(chunks: Iterable[Chunk]) -> Chunk:
         problems=problems,
         unread=frozenset(unread),
     )
+    for name in {name for rows, _ in parts for name in rows.labels}:
+        whole.labels[name] = np.concatenate([rows.label(name) for rows, _ in parts])
     references = [reference for _, given in parts for reference in given or ()]
     return Chunk(whole, None if parts[0].references is None else references)
 

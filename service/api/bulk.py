@@ -24,6 +24,8 @@ from service.core.answers import Answers, Note
 from service.core.errors import Problem, describe
 from service.core.limits import MAX_ERRORS_DESCRIBED
 from service.grouting import cements
+from service.grouting.results import places
+from service.grouting.task import GROUTABILITY
 from service.models.model import Model, Provenance
 from service.models.task import Task
 
@@ -61,7 +63,7 @@ def answer_bulk(
     if not is_json(request.scope, body):
         return answer_file(request, model, body, options, candidates, specification)
     if options.are_for_a_file():
-        msg = "set, sheet, column and format=xlsx apply to a file, not to JSON"
+        msg = "set, sheet, column, format=xlsx and format=html apply to a file, not to JSON"
         raise QueryError(Problem((), msg, "unusable"))
     form, chunks = batch_json.parse(task, body)
     if compares_rows and form == "columns":
@@ -129,6 +131,8 @@ def _json_columns(model: Model, answered: Answered) -> Iterator[bytes]:
         columns["error"] = [None] * size
         for row, error, _ in errors.of(chunk):
             columns["error"][row] = error
+        if model.task is GROUTABILITY:
+            columns |= places(chunk.rows)
         if chunk.references is not None:
             columns["reference"] = chunk.references
         waiting.append((size, {name: without_brackets(cells) for name, cells in columns.items()}))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 from urllib.parse import quote
 
 import orjson
@@ -16,12 +16,16 @@ from service.api.spool import SpooledResponse
 from service.api.state import state_of
 from service.concrete.specification import Specification
 from service.core.answers import Note
-from service.grouting import trials
+from service.core.limits import MAX_TEXT_LENGTH
+from service.grouting.investigation import Investigation
+from service.grouting.task import GROUTABILITY
 from service.models.model import Model, Provenance
 from service.reading.inspection import CellFault, cell_faults
 from service.reading.sheet import ReadOptions, Sheet
 from service.reports.answers import NO_TABS, Columns, Tabs, for_spreadsheet
-from service.reports.predict import predict_file
+from service.reports.ground import report
+from service.reports.predict import Predicted, predict_file
+from service.reports.printing import CONTENT_POLICY
 from service.reports.writers import json_parts
 
 Format = Literal["csv", "xlsx"]
@@ -51,7 +55,23 @@ class BatchOptions(FileOptions):
     )
 
     def are_for_a_file(self) -> bool:
-        return super().are_for_a_file() or self.format == "xlsx"
+        return super().are_for_a_file() or self.format not in ("csv", "json")
+
+
+class GroutabilityBatchOptions(BatchOptions):
+    format: Literal["csv", "xlsx", "json", "html"] = Field(  # type: ignore[assignment]
+        "csv", description="For a file: the answer's format. `html` is the report."
+    )
+    cement: list[str] = Field(
+        [],
+        description="Candidate cements, each NAME=D85/D90/D95 in micrometres. Leave out any size "
+        "that is not known, as in NAME=12 or NAME=//16.",
+    )
+    title: str = Field(report.DEFAULT_TITLE, max_length=MAX_TEXT_LENGTH, description="Of a report.")
+    name: str = Field("", max_length=MAX_TEXT_LENGTH, description="The file's, for a report.")
+
+    def is_for_a_report(self) -> bool:
+        return self.format == "html"
 
 
 class TableResults(TypedDict):
@@ -64,6 +84,7 @@ class TableResults(TypedDict):
     remarks: list[str]
     unused: list[str]
     suggested_trials: str | None
+    investigation: NotRequired[Investigation]  # of soils
     notes: list[Note]
     model: Provenance
 
@@ -76,7 +97,7 @@ def answer_file(
     candidates: Sequence[str],
     specification: Specification | None = None,
 ) -> Response:
-    sheet, answers, columns = predict_file(
+    predicted = predict_file(
         model,
         body,
         options.reading(),
@@ -86,10 +107,10 @@ def answer_file(
         repeat_notes=options.format != "json",
         specification=specification,
     )
-    state_of(request).metrics.count_answers(model, answers)
-    advice = trials.advice(answers, sheet.place)
+    state_of(request).metrics.count_answers(model, predicted.answers)
     if options.format == "json":
-        return _as_json(sheet, columns, model, advice)
+        return _as_json(predicted, model)
+    sheet, advice = predicted.sheet, predicted.trial_advice()
     headers = {
         "X-Model-Id": model.id,
         "X-Rows-In-Error": str(len(sheet.rows.problems)),
@@ -97,7 +118,17 @@ def answer_file(
         "X-Remarks": _listed(sheet.remarks, 500),
         **({"X-Suggested-Trials": quote(advice[:500], safe="")} if advice else {}),
     }
-    return table_response(columns, model.card.task, options.format, sheet, headers=headers)
+    if isinstance(options, GroutabilityBatchOptions) and options.is_for_a_report():
+        page = report.html(predicted, model, body, options.title, options.name)
+        return report_response(page, headers)
+    return table_response(
+        predicted.columns, model.card.task, options.format, sheet, headers=headers
+    )
+
+
+def report_response(page: bytes, headers: Mapping[str, str]) -> Response:
+    policy = {"Content-Security-Policy": CONTENT_POLICY}
+    return Response(page, headers={**headers, **policy}, media_type="text/html")
 
 
 def table_response(
@@ -126,19 +157,23 @@ def download(
     return SpooledResponse(content, headers)
 
 
-def _as_json(sheet: Sheet, columns: Columns, model: Model, advice: str) -> Response:
+def _as_json(predicted: Predicted, model: Model) -> Response:
+    sheet, columns = predicted.sheet, predicted.columns
     results = TableResults(
         headings=[name for name, _ in columns],
         input_columns=len(sheet.table.header) + len(sheet.table.sieve_columns),
         errors=cell_faults(sheet, _FAULTS_LISTED),
         remarks=sheet.remarks,
         unused=sheet.unused,
-        suggested_trials=advice or None,
+        suggested_trials=predicted.trial_advice() or None,
         notes=model.notes,
         model=model.provenance,
-        rows=[],  # last, so that they can be written into it in parts
+        rows=[],
     )
-    parts = chain([orjson.dumps(results).removesuffix(b"]}")], json_parts(columns), [b"]}"])
+    if model.task is GROUTABILITY:
+        results["investigation"] = predicted.investigation()
+    head = {name: value for name, value in results.items() if name != "rows"}
+    parts = chain([orjson.dumps(head)[:-1], b',"rows":['], json_parts(columns), [b"]}"])
     return SpooledResponse(parts, {"Content-Type": "application/json"})
 
 

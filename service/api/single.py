@@ -38,10 +38,14 @@ def or_errors(results: list[Any], rows: Rows) -> list[Any]:
 
 
 async def answer_one(request: Request, task: str, body: Schema, options: Options) -> Response:
-    model, metrics = model_for(request, task, options), state_of(request).metrics
+    return reply(await result_of(request, model_for(request, task, options), body, options))
+
+
+async def result_of(request: Request, model: Model, body: Schema, options: Options) -> Any:
+    metrics = state_of(request).metrics
     result = await in_microbatch(request, _answer, body, model, options.extrapolate, metrics)
     result["model"] = model.provenance
-    return reply(result)
+    return result
 
 
 def _answer(bodies: Sequence[Any], model: Model, extrapolate: bool, metrics: Metrics) -> list[Any]:

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 from service.commands.options import add_answer, add_table, reading
-from service.commands.results import deliver_table, is_workbook
+from service.commands.results import deliver_table, is_page, is_workbook
 from service.commands.shared import choose_model, tell_reading
 from service.commands.spec import add_spec, chosen_spec
-from service.commands.terminal import refuse_overwrite, say
+from service.commands.terminal import deliver, refuse_overwrite, say
 from service.core.errors import InputError
 from service.core.prose import counted
-from service.grouting import trials
 from service.reading.sheet import read_file
+from service.reports.ground import report
 from service.reports.predict import predict_file
 from service.tasks import TASKS
 
@@ -30,6 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="groutability: a candidate cement, in micrometres; leave blank a size that is not "
         "known, and repeat it for each cement",
     )
+    parser.add_argument(
+        "--title",
+        default=report.DEFAULT_TITLE,
+        help="groutability: the title of the report, which -o OUT.html writes",
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -38,10 +43,12 @@ def run(arguments: Namespace) -> int:
         raise InputError("--cement is for groutability")
     if arguments.spec and arguments.task != "strength":
         raise InputError("--spec is for strength")
+    if is_page(output) and arguments.task != "groutability":
+        raise InputError("name the answers .csv or .xlsx; `groutwall review` reports on concrete")
     refuse_overwrite(output, arguments.file)
     data = read_file(arguments.file)
     model = choose_model(arguments, arguments.task)
-    sheet, answers, columns = predict_file(
+    predicted = predict_file(
         model,
         data,
         reading(arguments),
@@ -50,12 +57,16 @@ def run(arguments: Namespace) -> int:
         typed=is_workbook(output),
         specification=chosen_spec(arguments),
     )
-    deliver_table(columns, output, sheet)
+    sheet, answers = predicted.sheet, predicted.answers
+    if is_page(output):
+        deliver(report.html(predicted, model, data, arguments.title, arguments.file.name), output)
+    else:
+        deliver_table(predicted.columns, output, sheet)
     tell_reading(sheet)
     bad = sorted(sheet.rows.problems)
     for row in bad[:_ERRORS_SHOWN]:
         say(sheet.error(row))
-    if advice := trials.advice(answers, sheet.place):
+    if advice := predicted.trial_advice():
         say(advice)
     outside = int((answers.columns["domain"] == "outside").sum())
     rows = counted(len(sheet.rows), "row")

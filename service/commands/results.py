@@ -12,6 +12,10 @@ def is_workbook(output: Path | None) -> bool:
     return output is not None and output.suffix.lower() == ".xlsx"
 
 
+def is_page(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() in (".html", ".htm")
+
+
 def deliver_table(
     columns: Columns,
     output: Path | None,

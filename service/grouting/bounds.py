@@ -45,7 +45,7 @@ _WIDEST_CEMENT = np.array(
 # For a row that gives D15/d85 and no size at all. Only De Beer's criterion depends on the choice,
 # and with this cement it passes wherever the others do.
 _NOMINAL_D85_UM = 20.0
-_COARSEST_SOIL_MM = 1000.0  # stands for "no upper bound"
+COARSEST_SOIL_MM = 1000.0  # stands for "no upper bound"
 
 DENSITY = "relative_density_pct"
 FINE_END = ("soil_d10_mm", "fines_pct")  # of a grading: what the rule base's inputs do not show
@@ -107,6 +107,10 @@ class Bounds:
         best = self.best.values.take(_RULE_LINES, 0)
         return np.minimum(worst, best), np.maximum(worst, best)
 
+    @property
+    def worst_rule_inputs(self) -> Floats:
+        return self.rule_inputs[0] if self.are_exact else self.worst.values.take(_RULE_LINES, 0)
+
     def rule_input_is_range(self) -> Mask:
         """Whether any of the rule base's inputs is known only as a range."""
         low, high = self.rule_inputs
@@ -161,7 +165,7 @@ def from_curves(rows: Rows) -> Bounds:
     for name, percent in PERCENT_FINER.items():
         size = curves.size_at(percent)
         np.copyto(worst[name], size.low, where=curves.given)
-        np.copyto(best[name], np.minimum(size.high, _COARSEST_SOIL_MM), where=curves.given)
+        np.copyto(best[name], np.minimum(size.high, COARSEST_SOIL_MM), where=curves.given)
     passing = curves.passing_at(0.6)
     np.copyto(worst["passing_0_6mm_pct"], passing.high, where=curves.given)
     np.copyto(best["passing_0_6mm_pct"], passing.low, where=curves.given)

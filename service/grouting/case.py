@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from itertools import combinations
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from service.core.arrays import Floats
+from service.core.arrays import Floats, stripped
 from service.core.limits import MAX_SIEVE_POINTS
 from service.core.rows import Layout, Points, Rows
 from service.core.schema import Text, schema_of
@@ -28,6 +29,28 @@ GRADING = ("soil_d10_mm", "soil_d15_mm", "passing_0_6mm_pct")
 FINES_SIEVE_MM = 0.075
 PERCENT_FINER = {"soil_d10_mm": 10, "soil_d15_mm": 15}  # of the soil, than each of these sizes
 GROUT_SIZES = ("grout_d85_um", "grout_d90_um", "grout_d95_um")
+PLACE_LABELS = ("location", "stratum")  # with the depth, they say where a sample is from
+
+_BLANK_READING = {
+    "size_mm": "give this sieve's size, or leave the sieve out",
+    "passing_pct": "give the percentage that passes this sieve, or leave the sieve out",
+}
+
+
+def _in_plain_words(curve: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Reword the errors of a curve that is blank, or too short."""
+    try:
+        return validate(curve)
+    except ValidationError as error:
+        reworded: list[InitErrorDetails] = []
+        for found in error.errors():
+            kind, loc, msg = found["type"], found["loc"], found["msg"]
+            if kind == "too_short":
+                msg = grading.TOO_FEW_SIEVES
+            elif loc and (kind == "missing" or found["input"] is None):
+                msg = _BLANK_READING.get(str(loc[-1]), msg)
+            reworded.append({"type": PydanticCustomError(kind, msg), "loc": loc, "input": None})
+        raise ValidationError.from_exception_data(error.title, reworded) from None
 
 
 class SievePoint(schema_of("Sieve", (SIEVE_SIZE, PASSING))):  # type: ignore[misc]
@@ -38,9 +61,16 @@ class Case(schema_of("Numbers", REQUESTED)):  # type: ignore[misc]
     """A soil, a grout and how it is injected. `sieve_curve` replaces the three grading fields."""
 
     sieve_curve: (
-        Annotated[list[SievePoint], Field(min_length=2, max_length=MAX_SIEVE_POINTS)] | None
+        Annotated[
+            list[SievePoint],
+            Field(min_length=2, max_length=MAX_SIEVE_POINTS),
+            WrapValidator(_in_plain_words),
+        ]
+        | None
     ) = None
     reference: Text | None = None
+    location: Text | None = Field(None, description="The borehole")
+    stratum: Text | None = None
 
 
 LAYOUT = Layout((*REQUESTED, SIZE_RATIO))
@@ -76,7 +106,9 @@ def collect(cases: Sequence[Case]) -> Rows:
         if case.sieve_curve
         for point in case.sieve_curve
     ]
-    return Rows(LAYOUT, values, Points.of(points))
+    given = {name: [getattr(case, name) for case in cases] for name in PLACE_LABELS}
+    labels = {name: stripped(texts) for name, texts in given.items() if any(texts)}
+    return Rows(LAYOUT, values, Points.of(points), labels=labels)
 
 
 @np.errstate(all="ignore")  # a row that overflows is already out of range
@@ -112,8 +144,12 @@ def check(rows: Rows) -> None:
     rows.unread |= {row for row, found in rows.problems.items() if found[0].loc == ("sieve_curve",)}
     no_ratio = np.isnan(rows["d15_d85_ratio"])
     no_curve = ~rows.has_points()
-    rows.require("soil_d15_mm", no_curve & no_ratio)
-    rows.require("passing_0_6mm_pct", no_curve)
+    for name, needed, what in (
+        ("soil_d15_mm", no_curve & no_ratio, "the soil's D15"),
+        ("passing_0_6mm_pct", no_curve, "the percentage of the soil that passes 0.6 mm"),
+    ):
+        msg = f"give {what}, or a sieve curve"
+        rows.refuse(needed & np.isnan(rows[name]), name, msg, "missing")
     no_coarser_size = np.isnan(rows["grout_d90_um"]) & np.isnan(rows["grout_d95_um"])
     rows.require("grout_d85_um", no_coarser_size & (no_ratio | ~no_curve))
     rows.require("water_cement_ratio")
@@ -176,7 +212,12 @@ def _read_curves(rows: Rows) -> None:
 
 def _refuse_faults(rows: Rows, curves: grading.Curves) -> None:
     """Where single readings put a curve out of order, the problem is placed at them."""
+    misread = curves.in_micrometres()
+    msg = "is out of line with the other sieves, and looks like micrometres; give mm, as in 0.063"
+    rows.refuse_points(misread, "sieve_curve", SIEVE_SIZE.name, msg, "wrong_unit")
+    explained = np.isin(np.arange(len(rows)), rows.points.row[misread])
     for wrong, msg, kind in curves.faults():
+        wrong = wrong & ~explained
         if kind == "out_of_order" and wrong.any():
             suspect = np.zeros(len(rows.points.row), dtype=bool)
             suspect[curves.suspects()] = True

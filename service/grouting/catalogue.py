@@ -39,6 +39,8 @@ def _input(
 # fmt: off
 ENERGY_RATIO = _input("spt_energy_ratio_pct", "Energy ratio of the SPT hammer", "soil", 20, 100,
                       _PERCENT, headings=("energy ratio", "hammer energy ratio"))
+DEPTH = _input("depth_m", "Depth below ground", "soil", 0, 1000, "give metres",
+               headings=("depth", "sample depth", "top depth", "depth top", "depth from"))
 # The numbers that a request may give.
 REQUESTED = (
     _soil_size(10),
@@ -56,8 +58,7 @@ REQUESTED = (
            headings=("SPT", "SPT N", "SPT N value", "N value", "N SPT", "SPT blows", "blow count",
                      "N60", "SPT N60")),
     ENERGY_RATIO,
-    _input("depth_m", "Depth below ground", "soil", 0, 1000, "give metres",
-           headings=("depth", "sample depth", "top depth", "depth top", "depth from")),
+    DEPTH,
     _grout_size(85),
     _grout_size(90),
     _grout_size(95),

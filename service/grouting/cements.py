@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from service.core.answers import Answers
-from service.core.arrays import Floats, Texts
+from service.core.arrays import Floats
 from service.core.errors import InputError, describe
 from service.core.limits import MAX_CEMENTS
 from service.core.rows import Rows
 from service.grouting import bounds, case, trials
-from service.grouting.criteria import GROUTABLE, VERDICTS
 from service.grouting.predictor import GroutabilityPredictor
 from service.models.model import Model
 
+# The results that each cement has of its own, in columns that `column_of` names.
+OWN_RESULTS = ("verdict", "reason", "probability", "domain")
 _LONGEST_NAME = 40
 _SIZE = re.compile(r"([0-9]+(\.[0-9]+)?)?")  # or a blank
 
@@ -29,6 +30,11 @@ class Cement(NamedTuple):
     def likely_d85_um(self) -> float:
         finest, coarsest = bounds.cement_range(self.sizes_um[:, None])
         return float(np.sqrt(finest[0, 0] * coarsest[0, 0]))
+
+
+def column_of(result: str, cement: str | None) -> str:
+    """With no candidate cement, it is the plain result."""
+    return result if cement is None else f"{result}_{cement}"
 
 
 def supplied(cements: Sequence[Cement]) -> list[str]:
@@ -90,30 +96,40 @@ def predict_for(
     predictor.check(rows)
     sound = np.flatnonzero(rows.sound())
     soils = rows.take(sound) if rows.problems else rows
-    by_cement: dict[str, Texts] = {}
     if cements:
-        soils, by_cement = _choose(predictor, soils, cements, extrapolate)
-    answers = predictor.answer(soils, extrapolate, flat)
-    answers.columns |= by_cement | trials.suggest(
-        soils, answers.columns["verdict"] == "field_trial"
-    )
+        soils, answers = _with_candidates(predictor, soils, cements, extrapolate, flat)
+    else:
+        answers = predictor.answer(soils, extrapolate, flat)
+    answers.columns |= trials.suggest(soils, answers.columns["verdict"] == "field_trial")
     return answers.spread(sound, len(rows)) if rows.problems else answers
 
 
-def _choose(
-    predictor: GroutabilityPredictor, soils: Rows, cements: Sequence[Cement], extrapolate: bool
-) -> tuple[Rows, dict[str, Texts]]:
-    """Each soil with the coarsest cement that is `groutable`, or else with the finest."""
+def _with_candidates(
+    predictor: GroutabilityPredictor,
+    soils: Rows,
+    cements: Sequence[Cement],
+    extrapolate: bool,
+    flat: bool,
+) -> tuple[Rows, Answers]:
+    """Each soil with the coarsest cement that is `groutable`, or else with the finest.
+
+    The answers are for that cement, and have every cement's own results beside them.
+    """
     chosen = np.zeros(len(soils), dtype=np.intp)
     coarsest = np.full(len(soils), None)
-    verdicts = {}
+    own = {}
     for number, cement in enumerate(cements):
-        known = bounds.of(_with_cement(soils, cement.sizes_um), predictor.judge.assumed)
-        verdict = predictor.judge.decide(known, extrapolate).verdict
-        verdicts[f"verdict_{cement.name}"] = VERDICTS.take(verdict)
-        chosen[verdict == GROUTABLE], coarsest[verdict == GROUTABLE] = number, cement.name
-    sizes = np.array([cement.sizes_um for cement in cements])[chosen].T
-    return _with_cement(soils, sizes), {"coarsest_cement": coarsest, **verdicts}
+        answers = predictor.answer(_with_cement(soils, cement.sizes_um), extrapolate, flat)
+        own[cement.name] = {name: answers.columns[name] for name in OWN_RESULTS}
+        goes_in = answers.columns["verdict"] == "groutable"
+        chosen[goes_in], coarsest[goes_in] = number, cement.name
+    soils = _with_cement(soils, np.array([cement.sizes_um for cement in cements])[chosen].T)
+    if len(cements) > 1:
+        answers = predictor.answer(soils, extrapolate, flat)
+    answers.columns["coarsest_cement"] = coarsest
+    for name in OWN_RESULTS:
+        answers.columns |= {column_of(name, cement): own[cement][name] for cement in own}
+    return soils, answers
 
 
 def _with_cement(rows: Rows, sizes_um: Floats) -> Rows:

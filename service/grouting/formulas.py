@@ -1,5 +1,6 @@
 """The published criteria as an answer: each one's value, verdict and reason."""
 
+from math import isfinite
 from typing import Literal
 
 import numpy as np
@@ -22,6 +23,15 @@ from service.grouting.criteria import (
 
 class CriterionResult(TypedDict):
     value: float | None
+    verdict: Literal["groutable", "field_trial", "not_groutable", "not_applicable"]
+    reason: str
+
+
+class Screen(TypedDict):
+    """A criterion across the ranges of a case. `upper` is null where the value has no limit."""
+
+    lower: float | None
+    upper: float | None
     verdict: Literal["groutable", "field_trial", "not_groutable", "not_applicable"]
     reason: str
 
@@ -78,6 +88,30 @@ def findings(rows: Rows) -> list[dict[str, CriterionResult]]:
     if len(rows.points.row):
         _decide_from_bounds(rows, verdicts, results)
     return records(results)
+
+
+def screens(known: bounds.Bounds) -> list[dict[str, Screen]]:
+    """For each case, every criterion from its worst to its best, as the verdict used them."""
+    is_open = (known.best["soil_d15_mm"] >= bounds.COARSEST_SOIL_MM).tolist()
+    worst, best = (findings(Rows(end.layout, end.values)) for end in known)
+    return [
+        {name: _screen(at_worst[name], at_best[name], open_above) for name in CRITERIA}
+        for at_worst, at_best, open_above in zip(worst, best, is_open, strict=True)
+    ]
+
+
+def _screen(worst: CriterionResult, best: CriterionResult, is_open: bool) -> Screen:
+    lower, upper = (
+        value if value is not None and isfinite(value) else None
+        for value in (worst["value"], None if is_open else best["value"])
+    )
+    verdict, reason = worst["verdict"], worst["reason"]
+    # Only Eq. 5 can have a value at worst and none at best, where it grows without limit.
+    at_best = "groutable" if best["verdict"] == "not_applicable" else best["verdict"]
+    if verdict not in (at_best, "not_applicable"):
+        verdict = "field_trial"
+        reason = f"It depends on what is known only as a range. In the worst case: {reason}"
+    return {"lower": lower, "upper": upper, "verdict": verdict, "reason": reason}
 
 
 def _results(name: str, rows: Rows, values: Floats, verdicts: Ints) -> list[CriterionResult]:

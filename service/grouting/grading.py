@@ -20,6 +20,8 @@ _WIDEST_GAP, _FINEST_SAND_MM = 15.0, 0.075
 LARGEST_SIEVE_MM = 125.0
 # Sedimentation ends at about 1 micrometre, so a size as small as this can only be in mm.
 SURELY_MM = 0.6
+_FINEST_SIEVE_UM = 20.0  # of the same series
+TOO_FEW_SIEVES = "give at least two sieves, each with its size and the percentage that passes it"
 
 
 class Interpolated(NamedTuple):
@@ -54,7 +56,7 @@ class Curves:
 
     def faults(self) -> Iterator[tuple[Mask, str, str]]:
         """Which rows have each fault, what to change, and the fault's name."""
-        yield self._count == 1, "needs at least two points", "too_short"
+        yield self._count == 1, TOO_FEW_SIEVES, "too_short"
         yield (
             self._any(self._size > LARGEST_SIEVE_MM) & ~self._any(self._size <= SURELY_MM),
             "size_mm looks like micrometres; give mm, such as 0.075 for 75. If the soil really "
@@ -93,6 +95,16 @@ class Curves:
         second = self._contradicts_previous()
         first = np.roll(second, -1)
         return np.sort(self._order[self._strays() | first | second])
+
+    def in_micrometres(self) -> Mask:
+        """By their places as given, the points that are out of line unless read as micrometres."""
+        found = self._too_low() & (self._size >= _FINEST_SIEVE_UM)
+        if found.any():
+            size = np.where(found, self._size / 1000, self._size)
+            mended = Curves(Points(self._row, size, self._stated), len(self._count))
+            found &= ~mended._any(mended._too_low() | mended._contradicts_previous())[self._row]
+            found[self._order] = found.copy()
+        return found
 
     def size_at(self, percent: float) -> Interpolated:
         """The smallest size that `percent` passes, in mm."""

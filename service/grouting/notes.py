@@ -16,6 +16,7 @@ from service.grouting.criteria import (
     NOT_GROUTABLE,
     TOO_FINE_BELOW,
 )
+from service.grouting.strata import UNIT_WEIGHT_KN_M3
 from service.grouting.verdict import Cause, Decision
 
 TOO_FINE: Note = {
@@ -60,6 +61,11 @@ CURVE_STOPS_SHORT: Note = {
 D10_BOUNDED: Note = {
     "code": "d10_bounded",
     "message": "The curve stops above 10% passing, so D10 may be any size below its finest sieve.",
+}
+ABOVE_OVERBURDEN: Note = {
+    "code": "above_overburden",
+    "message": f"The pressure is above the overburden, taken as {UNIT_WEIGHT_KN_M3:g} kPa for each "
+    "metre of depth. The ground may fracture or heave, and the verdict covers permeation alone.",
 }
 _NOT_PASSED = "These published criteria do not call the case groutable: {}."
 _OPPOSED = "The verdict follows the model; these criteria say the opposite: {}."

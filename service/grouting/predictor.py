@@ -10,7 +10,7 @@ from service.core.answers import Answers, Note
 from service.core.arrays import Floats, Ints, Mask, significant
 from service.core.domain import DOMAINS, INSIDE, NEAR, OUTSIDE, Ranges
 from service.core.rows import Rows
-from service.grouting import bounds, case, measurement, notes, rulebook
+from service.grouting import bounds, case, formulas, measurement, notes, rulebook, strata
 from service.grouting.anfis import Inference
 from service.grouting.bounds import Bounds
 from service.grouting.criteria import GROUTABLE, NOT_GROUTABLE, VERDICTS
@@ -43,8 +43,14 @@ class GroutabilityPredictor:
         self.judge = Judge(card, base)
         self._reasons = Reasons(card, self.judge)
         self._ranges = Ranges(card.domain)
-        # By rule, and then by whether it holds in part or agrees with the case.
-        self._rule_words = np.array([[s + rulebook.IN_PART, s] for s in sentences], dtype=object)
+        # By whether the case has ranges, then by rule, then by whether that holds fully.
+        self._rule_words = np.array(
+            [
+                [[start + words + rulebook.IN_PART, start + words] for words in sentences]
+                for start in ("", rulebook.AT_WORST)
+            ],
+            dtype=object,
+        )
         # A chance that was learnt from simulated trials says nothing about a real soil.
         self._calibration = self.judge.parameters.calibration if card.measured_rows else None
 
@@ -59,18 +65,19 @@ class GroutabilityPredictor:
     def answer(self, rows: Rows, extrapolate: bool, flat: bool = False) -> Answers:
         """`flat` is for a table, which has room for the strongest rule alone."""
         known = bounds.of(rows, self.judge.assumed)
-        x, _ = known.rule_inputs
-        is_ranged = known.rule_input_is_range()  # such a case has no one score, and no rules
+        x = known.worst_rule_inputs
+        is_ranged = known.rule_input_is_range()  # such a case has no one score
         inference = self.judge.scorer.engine.infer(x, 1 if flat else len(RULE_RESULTS))
         score = as_score(inference.output)
         decision = self.judge.decide(known, extrapolate, None if is_ranged.any() else score)
         deciding = measurement.would_decide(self.judge, known, decision, extrapolate)
 
         answers = Answers({})
-        level = self._level(known, decision, x, answers)
+        level = self._level(known, decision, known.rule_inputs[0], answers)
         notes.on_criteria(answers, rows, known, decision, self.judge.is_starter)
-        withheld = is_ranged if extrapolate else is_ranged | _is_extrapolated(decision, level)
-        score[withheld] = np.nan
+        answers.attach_where(strata.is_above_overburden(rows), notes.ABOVE_OVERBURDEN)
+        withheld = _is_extrapolated(decision, level, is_ranged) & (not extrapolate)
+        score[withheld | is_ranged] = np.nan
         if_uniform = self._rests_on_uniform_soil(rows, decision)
         answers.columns = {
             "verdict": VERDICTS.take(decision.verdict),
@@ -79,13 +86,18 @@ class GroutabilityPredictor:
             "score": score,
             "probability": self._probability(score, decision.cause),
             "domain": DOMAINS.take(level),
-            **self._strongest_rules(inference, withheld),
+            **self._strongest_rules(inference, is_ranged, withheld),
         }
         if not known.are_exact:
             answers.attach_where(if_uniform, notes.ASSUMED_UNIFORM)
             notes.on_ranges(answers, rows, decision, is_ranged, deciding.field)
             answers.columns |= _curve_readings(rows) | _estimated_ranges(known)
         return answers
+
+    def screens(self, rows: Rows) -> list[dict[str, formulas.Screen]]:
+        """The published criteria across the ranges that this model uses, for sound rows."""
+        self.check(rows)
+        return formulas.screens(bounds.of(rows, self.judge.assumed))
 
     def _rests_on_uniform_soil(self, rows: Rows, decision: Decision) -> Mask:
         """A pass with no D10, from a model whose trials had none either."""
@@ -131,9 +143,11 @@ class GroutabilityPredictor:
         chance[_HAS_NO_CHANCE.take(cause)] = np.nan
         return chance
 
-    def _strongest_rules(self, inference: Inference, withheld: Mask) -> dict[str, NDArray[Any]]:
+    def _strongest_rules(
+        self, inference: Inference, is_ranged: Mask, withheld: Mask
+    ) -> dict[str, NDArray[Any]]:
         weights = inference.weights.round(4)
-        words = self._rule_words[inference.rules, inference.agrees.astype(np.intp)]
+        words = self._rule_words[1 * is_ranged, inference.rules, 1 * inference.agrees]
         idle = withheld | ~(weights > 0)
         weights[idle], words[idle] = np.nan, None
         columns: dict[str, NDArray[Any]] = {}
@@ -142,10 +156,13 @@ class GroutabilityPredictor:
         return columns
 
 
-def _is_extrapolated(decision: Decision, level: Ints) -> Mask:
+def _is_extrapolated(decision: Decision, level: Ints, is_ranged: Mask) -> Mask:
     """Outside the domain; or ruled out there by the criteria, when the score says otherwise."""
     overruled = (decision.cause == Cause.TOO_FINE) & (decision.proposed != NOT_GROUTABLE)
-    return (level == OUTSIDE) | overruled
+    outside = level == OUTSIDE
+    if decision.placement is not None:  # the rules of a range are those of its worst end
+        outside |= is_ranged & (decision.placement.may_be_outside | decision.placement.excused)
+    return outside | overruled
 
 
 def _curve_readings(rows: Rows) -> dict[str, Floats]:

@@ -118,7 +118,7 @@ class Reasons:
             return f"{sentence}; only a trial can decide it." if is_undecided else f"{sentence}."
         measurement = _MEASUREMENTS[would_decide]
         if not_alone:
-            return f"{sentence}; no one measurement would decide it, but start with {measurement}."
+            return f"{sentence}; further measurements could decide it, starting with {measurement}."
         return f"{sentence}; measuring {measurement} could decide it."
 
 

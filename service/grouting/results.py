@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from math import isnan
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
+import numpy as np
 from typing_extensions import TypedDict
 
 from service.core.answers import Answers, Note
 from service.core.arrays import records
+from service.core.domain import Domain
 from service.core.rows import Rows
+from service.grouting.case import PLACE_LABELS
+from service.grouting.cements import OWN_RESULTS, column_of
+from service.grouting.formulas import Screen
 from service.grouting.predictor import GRADING_RESULTS, RANGE_RESULTS, RULE_RESULTS
 from service.grouting.rulebook import IN_PART
 from service.models.card import Card
@@ -23,11 +28,19 @@ class Rule(TypedDict):
     holds: Literal["fully", "in_part"]  # whether the case lies within all of the rule's ranges
 
 
+class CementResult(TypedDict):
+    verdict: Verdict
+    reason: str
+    probability: float | None
+    domain: Domain
+
+
 class GroutabilityResult(Result):
     """`would_decide` names the field whose measurement could decide a `field_trial`.
 
     `ranges` has the range used for a density or a d85 that was not given. `grading` comes with a
-    sieve curve, and the last two fields with candidate cements.
+    sieve curve, `screens` on request, and the last three fields with candidate cements.
+    `location`, `depth_m` and `stratum` are given back.
     """
 
     reason: str
@@ -38,8 +51,13 @@ class GroutabilityResult(Result):
     rules: list[Rule]
     ranges: NotRequired[dict[str, list[float]]]
     grading: NotRequired[dict[str, float | None]]
+    screens: NotRequired[dict[str, Screen]]
+    location: NotRequired[str]
+    depth_m: NotRequired[float]
+    stratum: NotRequired[str]
     coarsest_cement: NotRequired[str | None]
     cements: NotRequired[dict[str, Verdict]]
+    by_cement: NotRequired[dict[str, CementResult]]
 
 
 def results(
@@ -73,6 +91,32 @@ def results(
         }
         for row, reference in enumerate(references)
     ]
+    for name, column in places(rows).items():
+        for result, cell in zip(results, column, strict=True):
+            if cell is not None:
+                result[name] = cell  # type: ignore[literal-required]
+    _add_ranges(results, cells)
+    if GRADING_RESULTS[0] in cells:
+        for row in rows.has_points().nonzero()[0].tolist():
+            results[row]["grading"] = {name: cells[name][row] for name in GRADING_RESULTS}
+    if "coarsest_cement" in cells:
+        _add_cements(results, cells)
+    return results
+
+
+def places(rows: Rows) -> dict[str, list[Any]]:
+    """The location, the stratum and the depth of each row, of those that any row gives."""
+    given: dict[str, list[Any]] = {
+        name: [text or None for text in rows.labels[name]]
+        for name in PLACE_LABELS
+        if name in rows.labels
+    }
+    if not np.isnan(depths := rows["depth_m"]).all():
+        given["depth_m"] = [None if isnan(depth) else depth for depth in depths.tolist()]
+    return given
+
+
+def _add_ranges(results: list[GroutabilityResult], cells: dict[str, list[Any]]) -> None:
     for name in RANGE_RESULTS:
         if f"lower_{name}" in cells:
             for result, low, high in zip(
@@ -80,12 +124,15 @@ def results(
             ):
                 if not isnan(low):
                     result.setdefault("ranges", {})[name] = [low, high]
-    if GRADING_RESULTS[0] in cells:
-        for row in rows.has_points().nonzero()[0].tolist():
-            results[row]["grading"] = {name: cells[name][row] for name in GRADING_RESULTS}
-    if "coarsest_cement" in cells:
-        names = [name.removeprefix("verdict_") for name in cells if name.startswith("verdict_")]
-        verdicts = records({name: cells[f"verdict_{name}"] for name in names})
-        for result, coarsest, each in zip(results, cells["coarsest_cement"], verdicts, strict=True):
-            result["coarsest_cement"], result["cements"] = coarsest, each
-    return results
+
+
+def _add_cements(results: list[Any], cells: dict[str, list[Any]]) -> None:
+    names = [name.removeprefix("verdict_") for name in cells if name.startswith("verdict_")]
+    own = {
+        name: records({result: cells[column_of(result, name)] for result in OWN_RESULTS})
+        for name in names
+    }
+    for result, coarsest, each in zip(results, cells["coarsest_cement"], records(own), strict=True):
+        result["coarsest_cement"] = coarsest
+        result["cements"] = {name: each[name]["verdict"] for name in names}
+        result["by_cement"] = each

@@ -21,6 +21,8 @@ UNITS = ("", "%", " kPa", "%", "")
 
 # Added to a rule that fires for a case that lies beyond one of the ranges in its words.
 IN_PART = " This rule holds only in part: the case is near these ranges, but not within them all."
+# Opens a rule that is given for a case with ranges.
+AT_WORST = "For the worst case that the ranges allow: "
 
 _LEANINGS = {
     NOT_GROUTABLE: "lean to not groutable",

@@ -30,10 +30,13 @@ class Geology(NamedTuple):
     meanings: Mapping[str, str]  # of the strata's codes
 
     def stratum_at(self, borehole: str, depth_m: float) -> str:
-        """Empty where the log has none. A sample on a boundary was taken from the layer below."""
+        """Empty where the log has none.
+
+        A sample on a boundary is of the layer below, and one from a pit's floor is of its last.
+        """
         layers = self.layers.get(borehole, ())
         above = bisect_right(layers, depth_m, key=attrgetter("top_m"))
-        return layers[above - 1].stratum if above and depth_m < layers[above - 1].base_m else ""
+        return layers[above - 1].stratum if above and depth_m <= layers[above - 1].base_m else ""
 
 
 NO_GEOLOGY = Geology("", {}, {})

@@ -33,17 +33,22 @@ def suggest(rows: Rows, undecided: Mask) -> dict[str, Floats]:
     return {"trial_priority": priority, "trial_settles": settles}
 
 
-def advice(answers: Answers, place: Callable[[int], str]) -> str:
-    """A line that names the chosen rows by `place`; empty if there are none."""
-    priority = answers.columns.get("trial_priority")
-    if priority is None or np.isnan(priority).all():
+def chosen(answers: Answers) -> list[int]:
+    """The rows to try first, in their order."""
+    priority = answers.columns.get("trial_priority", np.empty(0))
+    rows = np.flatnonzero(priority > 0).tolist()
+    return sorted(rows, key=priority.__getitem__)
+
+
+def advice(answers: Answers, name: Callable[[int], str]) -> str:
+    """A line that names the chosen rows; empty if there are none."""
+    if not (rows := chosen(answers)):
         return ""
-    chosen = np.argsort(priority)[: np.count_nonzero(priority > 0)].tolist()
     settled = np.nansum(answers.columns["trial_settles"])
     undecided = np.count_nonzero(answers.columns["verdict"] == "field_trial")
     return (
-        f"Samples to try first: {', '.join(map(place, chosen))}. Trials on them would speak for "
-        f"about {settled:.0f} of the {undecided} undecided."
+        f"Samples to try first: {', '.join(map(name, rows))}. Their trials should settle about "
+        f"{settled:.0f} of the {undecided} undecided samples."
     )
 
 

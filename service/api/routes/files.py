@@ -6,8 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from service.api import batch_docs, errors, examples
 from service.api.admission import heavy
-from service.api.files import answer_file
-from service.api.routes.groutability import GroutabilityBatchOptions
+from service.api.files import GroutabilityBatchOptions, answer_file
 from service.api.routes.strength import StrengthBatchOptions
 from service.api.routing import DirectRoute, Upload
 from service.api.single import model_for
@@ -15,11 +14,12 @@ from service.api.single import model_for
 router = APIRouter(route_class=DirectRoute)
 
 
-def _documented(tag: str, example: dict[str, Any]) -> dict[str, Any]:
+def _documented(tag: str, example: dict[str, Any], has_report: bool = False) -> dict[str, Any]:
+    answers = batch_docs.ONLY_FILE_ANSWERS
     return {
         "tags": [tag],
         "response_class": Response,
-        "responses": errors.HEAVY | batch_docs.ONLY_FILE_ANSWERS,
+        "responses": errors.HEAVY | (batch_docs.with_report(answers) if has_report else answers),
         "openapi_extra": {"requestBody": {"content": batch_docs.documented_files([example])}},
     }
 
@@ -36,11 +36,13 @@ def compressive_strength_file(
     return answer_file(request, model, body, options, (), options.specification(request))
 
 
-@router.post("/groutability/file", **_documented("groutability", examples.GROUTABILITY))
+@router.post(
+    "/groutability/file", **_documented("groutability", examples.GROUTABILITY, has_report=True)
+)
 @heavy
 def groutability_file(
     request: Request, body: Upload, options: Annotated[GroutabilityBatchOptions, Query()]
 ) -> Response:
-    """A table of soils or an AGS file, answered as a table."""
+    """A table of soils or an AGS file, answered as a table or a report."""
     model = model_for(request, "groutability", options)
     return answer_file(request, model, body, options, options.cement)

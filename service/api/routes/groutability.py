@@ -8,10 +8,12 @@ from typing_extensions import TypedDict
 
 from service.api import batch_docs, bulk, errors, examples
 from service.api.admission import heavy
-from service.api.files import BatchOptions, TableResults
+from service.api.files import GroutabilityBatchOptions, TableResults
+from service.api.messages import reply
 from service.api.routing import DirectRoute, Options, Upload
-from service.api.single import answer_one
+from service.api.single import model_for, result_of
 from service.grouting.case import Case
+from service.grouting.predictor import GroutabilityPredictor
 from service.grouting.results import GroutabilityResult
 from service.grouting.task import GROUTABILITY
 from service.models.model import Provenance
@@ -25,11 +27,9 @@ class GroutabilityResults(TypedDict):
     rows_in_error: int
 
 
-class GroutabilityBatchOptions(BatchOptions):
-    cement: list[str] = Field(
-        [],
-        description="Candidate cements, each NAME=D85/D90/D95 in micrometres. Leave out any size "
-        "that is not known, as in NAME=12 or NAME=//16.",
+class GroutabilityOptions(Options):
+    screens: bool = Field(
+        False, description="Add each published criterion, across the ranges that were used."
     )
 
 
@@ -37,7 +37,7 @@ class GroutabilityBatchOptions(BatchOptions):
 async def groutability(
     request: Request,
     body: Annotated[Case, Body(examples=[examples.GROUTABILITY])],
-    options: Annotated[Options, Query()],
+    options: Annotated[GroutabilityOptions, Query()],
 ) -> Response:
     """Whether this grout will permeate this soil.
 
@@ -45,13 +45,17 @@ async def groutability(
     `soil_d15_mm` with `passing_0_6mm_pct`, or `sieve_curve`. Whatever else is left out is taken as
     a range, and a verdict is decisive only if it holds across that range.
     """
-    return await answer_one(request, "groutability", body, options)
+    model = model_for(request, "groutability", options)
+    result = await result_of(request, model, body, options)
+    if options.screens and isinstance(model.predictor, GroutabilityPredictor):
+        (result["screens"],) = model.predictor.screens(GROUTABILITY.collect([body]))
+    return reply(result)
 
 
 @router.post(
     "/batch",
     response_model=GroutabilityResults | bulk.ColumnResults | TableResults,
-    responses=errors.HEAVY | batch_docs.FILE_ANSWERS,
+    responses=errors.HEAVY | batch_docs.with_report(batch_docs.FILE_ANSWERS),
     openapi_extra=batch_docs.documented_body(GROUTABILITY, examples.GROUTABILITY),
 )
 @heavy

@@ -83,7 +83,8 @@ def test_grouting(client, path, change, field, words):
 def test_the_model_needs_its_inputs(client, field):
     left_out = (field, "grout_d90_um", "grout_d95_um")  # either of which would stand in for d85
     body = {name: value for name, value in GROUTABILITY.items() if name not in left_out}
-    assert only_fault(post(client, "/groutability", body)) == (field, "Field required")
+    (fault,) = post(client, "/groutability", body).json()["detail"]
+    assert (fault["loc"], fault["type"]) == (["body", field], "missing")
 
 
 @pytest.mark.parametrize("path", ROUTES)

@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from service.core.rows import Rows
 from service.grouting import case, cements, trials
 from service.models.store import STARTERS
 from service.tasks import open_store
+from tests.service.grouting.questions import EXAMPLE, ask
 
 
 def predicted(d15_mm, *candidates, **others):
@@ -71,3 +73,18 @@ def test_real_investigations_are_mostly_decided_from_a_d95_alone(groutwall, refe
     assert decisive.mean() >= 0.6
     for cement, density in (("8/11/16", 20), ("15/15.5/16", 95)):
         assert (verdicts(cement, f"relative_density_pct={density}") == partial)[decisive].all()
+
+
+def test_each_cement_has_the_reason_and_the_chance_that_it_would_have_alone(trained):
+    model = replace(open_store(STARTERS).active("groutability"), predictor=trained)
+    soil = {name: value for name, value in EXAMPLE.items() if name not in case.GROUT_SIZES}
+    sizes = {"fine": (12, 14, 18), "coarse": (45, 55, 70)}
+    candidates = cements.parse(["{}={}/{}/{}".format(name, *own) for name, own in sizes.items()])
+    rows = Rows.of(case.LAYOUT, soil)
+    (result,) = model.results(rows, cements.predict_for(model, rows, candidates), [None])
+    for name, own in sizes.items():
+        alone = ask(trained, **dict(zip(case.GROUT_SIZES, own, strict=True)))
+        np.testing.assert_equal(
+            result["by_cement"][name], {field: alone[field] for field in cements.OWN_RESULTS}
+        )
+    assert result["by_cement"]["fine"]["probability"] > result["by_cement"]["coarse"]["probability"]

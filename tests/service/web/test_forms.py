@@ -164,7 +164,7 @@ def test_limits_are_offered_on_the_other_screens_with_their_age(visit):
 def test_a_soil_gets_its_reason_first_and_then_formulas_and_rules_by_keyboard(visit, client):
     tab = visit("/#groutability")
     tab.field("Soil D10").focus()
-    for text in ("0,35", "0,42", "30", "", "40", "", "", "12", "14", "18", "1", "150"):
+    for text in ("0,35", "0,42", "30", "", "40", "", "", "", "12", "14", "18", "1", "150"):
         tab.page.keyboard.type(text)
         tab.page.keyboard.press("Tab")
     tab.page.keyboard.press("Enter")

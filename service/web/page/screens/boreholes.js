@@ -116,11 +116,9 @@ function Answer({ answer, card }) {
     ...(cements.length
       ? cements.map((name) => verdict(name, VERDICT + name))
       : [verdict("Verdict", "verdict")]),
-    any("probability") && {
-      heading: "Chance",
-      number: true,
-      cell: (row) => percent(row.get("probability")),
-    },
+    ...(cements.length ? cements.map((name) => [`Chance, ${name}`, `probability_${name}`]) : [["Chance", "probability"]])
+      .filter(([, name]) => any(name))
+      .map(([heading, name]) => ({ heading, number: true, cell: (row) => percent(row.get(name)) })),
     any("trial_priority") && {
       heading: "Try first",
       number: true,
@@ -135,7 +133,8 @@ function Answer({ answer, card }) {
         cell: (row) => figure(row.get(size.name)),
       })),
   ];
-  const filters = { "Field trial": (row) => row.get("verdict") === "field_trial" };
+  const verdicts = ["verdict", ...cements.map((name) => VERDICT + name)];
+  const filters = { "Field trial": (row) => verdicts.some((name) => row.get(name) === "field_trial") };
   const remark = (row) => [worded(row.get("reason"), card), ownNotes(row, card)].join(" ");
   const place = placeOf(answer);
   return html` <${Summary} answer=${answer} noun="sample" />

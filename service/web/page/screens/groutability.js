@@ -58,14 +58,12 @@ export const groutability = {
     ];
   },
   async ask({ request, card, signal }) {
-    const result = await ask("groutability", request, { query: { model: card.id }, signal });
-    const { criteria } = await ask("empirical-formulas", request, { signal });
-    return { ...result, criteria };
+    return ask("groutability", request, { query: { model: card.id, screens: true }, signal });
   },
   Answer: ({ answer, card }) =>
     html` <${Headline} answer=${answer} card=${card} />
       <${Notes} notes=${answer.notes} card=${card} />
-      <${Formulas} criteria=${answer.criteria} />
+      <${Formulas} criteria=${answer.screens} />
       ${answer.rules.length > 0 && html`<${Rules} answer=${answer} />`}`,
 };
 
@@ -80,20 +78,23 @@ function listed(values, show) {
 }
 
 function Headline({ answer, card }) {
-  const { verdict, reason, domain, probability, would_decide: wouldDecide } = answer;
+  const { verdict, reason, domain, probability } = answer;
   const read = listed(answer.grading, figure);
   const ranges = listed(answer.ranges, (ends) => ends.map(figure).join(" to "));
   return html`<div class="headline">
     <p class="estimate">${badge(verdict)}</p>
     <p class="tags">${domainTag(domain, card)}</p>
     <p><strong>${worded(reason, card)}</strong></p>
-    ${
-      wouldDecide && html`<p>One more measurement could decide it: ${worded(wouldDecide, card)}</p>`
-    }
     ${probability != null && html`<p>Chance of success: ${percent(probability)}.</p>`}
     ${read && html`<p>Read from the curve. ${read}.</p>`}
     ${ranges && html`<p>Known only as a range. ${ranges}.</p>`}
   </div>`;
+}
+
+function span(lower, upper) {
+  if (lower == null) return "–";
+  if (upper == null) return `${lower} or more`;
+  return lower === upper ? lower : `${lower} to ${upper}`;
 }
 
 function Formulas({ criteria }) {
@@ -105,7 +106,7 @@ function Formulas({ criteria }) {
     {
       heading: "Value",
       number: true,
-      cell: ({ value }) => (value == null ? "–" : Number(value.toPrecision(5))),
+      cell: ({ lower, upper }) => span(...[lower, upper].map((end) => end && Number(end.toPrecision(5)))),
     },
     { heading: "Why", prose: true, cell: ({ reason }) => worded(reason) },
   ];
@@ -121,9 +122,12 @@ function Rules({ answer: { rules, score } }) {
   return html`<details class="rules">
     <summary>Inside the model: its score and rules</summary>
     <p class="hint">
-      The model blends many fuzzy rules, and each may be only partly true of this soil. Together
-      they score it ${score.toFixed(2)} on a scale of 0 to 1. That is not a probability, and it is
-      only one of the things that the verdict rests on. These rules had the largest share.
+      The model blends many fuzzy rules, and each may be only partly true of this soil. ${
+        score != null &&
+        `Together they score it ${score.toFixed(2)} on a scale of 0 to 1. That is not a probability,
+        and it is only one of the things that the verdict rests on.`
+      }
+      These rules had the largest share.
     </p>
     <${Table} label="Rules" columns=${columns} rows=${rules} />
   </details>`;

@@ -10,7 +10,7 @@ from service.reading import grading
 
 CURVES = [["GROUP", "GRAT"], ["HEADING", "LOCA_ID", "SAMP_TOP", "GRAT_SIZE", "GRAT_PERP"]] + [
     ["DATA", hole, depth, size, passing]
-    for hole, depth in (("BH1", 1), ("BH1", 2), ("BH1", 5), ("BH2", 1))
+    for hole, depth in (("BH1", 1), ("BH1", 2), ("BH1", 5), ("BH1", 5.1), ("BH2", 1))
     for size, passing in ((0.1, 5), (2, 95))
 ]
 STRATA = [
@@ -52,7 +52,7 @@ def strata(table):
 
 def test_a_sample_takes_the_unit_or_else_the_legend_of_the_layer_that_its_top_is_in():
     table = read(CURVES + STRATA + NAMES)
-    assert strata(table) == ["ALV", "501", "", ""]
+    assert strata(table) == ["ALV", "501", "501", "", ""]
     assert table.geology == (
         "Upper dam",
         {"BH1": [Layer(0, 2, "ALV", "Loose SAND"), Layer(2, 5, "501", "Dense GRAVEL")]},
@@ -71,7 +71,7 @@ def test_ags3():
     [
         (["UNIT", "", "ft", "ft", "", "", ""], []),
         (["DATA", "BH2", "0"], []),
-        (["DATA", "BH2", "0", "deep", "", "401", ""], ["ALV", "501", "", ""]),
+        (["DATA", "BH2", "0", "deep", "", "401", ""], ["ALV", "501", "501", "", ""]),
     ],
 )
 def test_a_fault_in_the_strata_is_told_and_spoils_no_curve(more, expected):

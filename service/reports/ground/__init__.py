@@ -1,0 +1,1 @@
+"""The report of a ground investigation: which cement, for which ground."""
