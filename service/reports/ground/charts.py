@@ -9,7 +9,7 @@ import numpy as np
 from service.grouting.investigation import Envelope
 
 WIDTH, HEIGHT = 300, 170  # of the drawing, in its own units
-LEFT, RIGHT, TOP, BOTTOM = 30, WIDTH - 14, 8, HEIGHT - 20  # of the plot within it
+LEFT, RIGHT, TOP, BOTTOM = 30, WIDTH - 18, 8, HEIGHT - 20  # of the plot within it
 _PASSING_TICKS = (0, 15, 50, 100)  # with the line on which D15 is read
 _USUAL_SIZES_MM = (0.01, 10.0)  # every chart shows at least these
 

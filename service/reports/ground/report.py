@@ -58,6 +58,7 @@ def html(predicted: Predicted, model: Model, data: bytes, title: str, file_name:
         model_notes=[note["message"] for note in model.notes],
         envelopes=list(zip(drawn, envelopes, strict=True)),
         frame=charts,
+        examples=logs.first_descriptions(found["boreholes"]),
         logs=logs.logs(found["boreholes"], _MOST_SAMPLES),
         undecided=undecided,
         result=result,

@@ -89,7 +89,7 @@ def test_the_report_says_what_the_answer_says_and_keeps_text_as_text(client):
     assert not re.search(r"<b>Gravel|<i>|<script|href=|src=", response.text)
     for expected in (
         "Dam <i>",
-        "micro is expected to permeate 1 of 5 samples and not to permeate 1",
+        "Will permeate Needs a trial Will not micro 1 2 1 ordinary 1 0 3",
         "1 sample is in error",
         "above the overburden at 1 sample",
         "Sand 3 1 ▲ 67% needs a trial 33% in error 67% will not 33% in error",
