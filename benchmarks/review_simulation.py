@@ -16,8 +16,11 @@ import numpy as np
 from service import cli
 from service.api.examples import MIX
 from service.concrete import mix
-from service.quality.review.findings import review
-from service.quality.review.run import Run
+from service.review import signals
+from service.review.answer import Namer
+from service.review.batches import WHOLE_REGISTER, in_casting_order
+from service.review.control.charts import control
+from service.review.register import Mixes, Register, checked_results
 from service.tasks import open_store
 
 TRIALS = Path(__file__).resolve().parents[1] / "examples/trial_mixes.csv"
@@ -68,11 +71,20 @@ class Plant:
         typos = np.where(rng.random(len(batch)) < self.typos, rng.choice([0.1, 10], len(batch)), 1)
         mpa = (np.exp(estimate.mean + error) * typos).round(2)
         rows = mix.rows_of(columns | {"strength_mpa": mpa})
-        return Run(rows, list(map(str, batch.tolist())), [""] * len(batch), dates)
+        rows.labels["reference"] = batch.astype(str).astype(object)
+        if dates is not None:
+            rows.labels["cast_date"] = dates.astype(str).astype(object)
+        return Register(rows)
 
     def alarms(self, model, rng, batches, shift_from=None):
-        """The batch of each alarm that counts, and all the findings."""
-        findings = review(model, self.run(model, rng, batches, shift_from)).findings
+        """The batch of each alarm that counts, and the drift and outliers that were found."""
+        register = self.run(model, rng, batches, shift_from)
+        batches = in_casting_order(checked_results(register), WHOLE_REGISTER)
+        charted, namer = control(batches, Mixes(model, register, False)), Namer(register.place)
+        findings = {
+            "drift": list(signals.drift(charted, namer)),
+            "outliers": list(signals.outliers(charted, namer)),
+        }
         counted = [d for d in findings["drift"] if d["kind"] == "change" or not self.offset]
         return [int(alarm["reference"]) for alarm in counted], findings
 

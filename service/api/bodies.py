@@ -19,9 +19,6 @@ from service.core.limits import (
     MAX_CELLS,
     MAX_JSON_CONTAINERS,
     MAX_REQUEST_BYTES,
-    MAX_REVIEW_JSON_BYTES,
-    MAX_REVIEW_RESULTS,
-    MAX_REVIEW_ROWS,
     MIB,
 )
 
@@ -100,14 +97,6 @@ def file_in(scope: Scope, body: bytes) -> bytes:
 
 
 def parse(schema: type[S], body: bytes) -> S:
-    """Only a review's body can be large here, since a batch is read by `load`."""
-    if len(body) > MAX_REVIEW_JSON_BYTES or body.count(b"{") > MAX_REVIEW_RESULTS + MAX_REVIEW_ROWS:
-        raise TooLargeError(
-            f"the JSON is larger than {MAX_REVIEW_JSON_BYTES // MIB} MiB, or has more than "
-            f"{MAX_REVIEW_RESULTS + MAX_REVIEW_ROWS:,} objects; split it, or send it as CSV"
-        )
-    if len(body) > MAX_REQUEST_BYTES:
-        _check_row_sizes(load(body))
     try:
         return schema.model_validate_json(_checked_json(body))
     except ValidationError as error:
@@ -132,21 +121,6 @@ def check_row_size(row: Any) -> None:
     """Validation lists every unknown field, which for one vast row would take gigabytes."""
     if len(to_json(row)) > MAX_REQUEST_BYTES:
         raise TooLargeError(f"one object in the JSON is larger than {MAX_REQUEST_BYTES:,} bytes")
-
-
-def _check_row_sizes(document: Any) -> None:
-    """A body is large only for its arrays of rows: each row, and all the rest, must be small."""
-    if isinstance(document, dict):
-        for name, value in document.items():
-            if isinstance(value, list):
-                if len(value) > MAX_REVIEW_ROWS:
-                    raise TooLargeError(
-                        f"the JSON has more than {MAX_REVIEW_ROWS:,} rows; split it"
-                    )
-                for row in value:
-                    check_row_size(row)
-                document[name] = []
-    check_row_size(document)
 
 
 def _checked_json(body: bytes) -> bytes:

@@ -5,36 +5,27 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from service.commands.options import add_answer, add_list, add_table, reading
+from service.commands.options import add_answer, add_table, reading
 from service.commands.results import deliver_table, is_workbook
 from service.commands.shared import choose_model, tell_reading
+from service.commands.spec import add_spec, add_terms, chosen_spec, terms
 from service.commands.terminal import deliver, refuse_overwrite, say
 from service.core.errors import InputError
 from service.core.prose import counted, figure
-from service.quality.review.rule import ReviewRule, terms_of
-from service.quality.review.schema import Acceptance, Counts, ResultFinding
 from service.reading.sheet import read_file
 from service.reports.review import report, summary
-from service.reports.review.reading import ReviewedRun, review_file
+from service.reports.review.reading import ReviewedRun, named_or_set, review_file
+from service.review.batches import Period
+from service.review.run import Terms
+from service.review.schema import Acceptance, Counts, ResultFinding
 
 _SHOWN = 20  # lines of a list: about a screenful
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_table(parser, "CSV or XLSX of results, with casting dates or in the order of casting")
-    parser.add_argument(
-        "--spec-age-days",
-        type=float,
-        metavar="DAYS",
-        help="the age that the spec is for (default: 28, unless the run skips it for a later one)",
-    )
-    add_list(
-        parser,
-        "--rule",
-        "[PROPERTY.]CLAUSE=VALUE",
-        "the acceptance rule, for strength unless a property is named: "
-        f"{', '.join(ReviewRule.model_fields)}",
-    )
+    add_spec(parser)
+    add_terms(parser)
     for end, which in (("from", "first"), ("to", "last")):
         parser.add_argument(
             f"--{end}",
@@ -43,6 +34,12 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar="YYYY-MM-DD",
             help=f"the period's {which} casting date",
         )
+    parser.add_argument(
+        "--as-of",
+        type=_date,
+        metavar="YYYY-MM-DD",
+        help="the day of the review (default: that of the latest test)",
+    )
     add_answer(parser)
     parser.add_argument(
         "--report",
@@ -63,19 +60,16 @@ def _date(text: str) -> date:
 def run(arguments: Namespace) -> int:
     """The exit status says whether every row could be read. It is not the verdict."""
     outputs = _outputs(arguments)
-    terms = terms_of(
-        arguments.rule,
-        spec_age_days=arguments.spec_age_days,
-        cast_from=arguments.cast_from,
-        cast_to=arguments.cast_to,
-    )
+    specification = named_or_set(chosen_spec(arguments), arguments.set)
+    period = Period(arguments.cast_from, arguments.cast_to)
+    asked = Terms.of(specification, terms(arguments), period, arguments.as_of)
     data = read_file(arguments.file)
     model = choose_model(arguments, "strength")
-    reviewed = review_file(model, data, reading(arguments), terms, arguments.extrapolate)
+    reviewed = review_file(model, data, reading(arguments), asked, arguments.extrapolate)
     for output in outputs:
         _write(reviewed, output, arguments.title, arguments.file.name)
     _tell(reviewed)
-    return 1 if reviewed.run.rows.problems else 0
+    return 1 if reviewed.register.rows.problems else 0
 
 
 def _is_page(output: Path | None) -> bool:
@@ -104,35 +98,37 @@ def _write(reviewed: ReviewedRun, output: Path | None, title: str, file_name: st
 
 
 def _tell(reviewed: ReviewedRun) -> None:
-    findings, errors = reviewed.review.findings, summary.errors(reviewed, period_only=False)
+    findings, register = reviewed.review.findings, reviewed.register
     if reviewed.sheet:
         tell_reading(reviewed.sheet)
-    rows = counted(reviewed.run.count(range(len(reviewed.run.rows))), "row")
-    if errors:
-        uncounted = reviewed.review.uncounted
-        left_out = "not" if uncounted == len(errors) else f"{uncounted} of them not"
-        rows += f" ({len(errors)} in error, and {left_out} counted)"
+    rows, errors = (
+        counted(register.count(range(len(register.rows))), "row"),
+        summary.errors(register),
+    )
+    rows += f" ({register.count(register.rows.problems)} in error)" if errors else ""
     cast = f" cast from {summary.period(reviewed)}" if findings["period"] else ""
-    say(f"{rows}, {counted(findings['batches'], 'batch', 'batches')}{cast}.")
+    as_of = f", as of {findings['as_of']}" if findings["as_of"] else ""
+    say(f"{rows}, {counted(findings['batches'], 'batch', 'batches')}{cast}{as_of}.")
     say(findings["verdict"]["message"])
     for reason in findings["verdict"]["reasons"]:
         say(f"  {reason}")
     for found in findings["acceptance"]:
         _tell_acceptance(found)
+    _list("Void", _said(findings["void"]))
     if findings["results_checked"]:
-        interval = findings["false_alarm_interval"]
-        _list(f"Drift (a false alarm at most once in {interval} results)", _said(findings["drift"]))
-        _list("Outliers", summary.outliers(reviewed))
+        drift = f"Drift (a false alarm at most once in {findings['false_alarm_interval']} results)"
+        _list(drift, _said(findings["drift"]), otherwise="none found")
+        _list("Outliers", _said(findings["outliers"]), otherwise="none found")
     else:
         say("Drift and outliers: not checked.")
     if findings["spec"]:
-        partly = any(note["code"] == "no_forecast" for note in findings["notes"])
-        title = "Early warnings" + " (not every batch could be forecast)" * partly
-        _list(title, _said(findings["early_warnings"]))
-    if errors:
-        _list("Errors", errors)
-    for note in findings["notes"]:
-        say(note["message"])
+        say(f"Early warnings: {summary.early_warnings(findings)}.")
+        _lines(_said(findings["early_warnings"]))
+    if findings["forecasts"]["checked"] or findings["forecasts"]["forecast"]:
+        say(summary.forecast_check(findings))
+    _list("Errors", errors)
+    for remark in (*summary.replacements(reviewed), *(n["message"] for n in findings["notes"])):
+        say(remark)
 
 
 def _tell_acceptance(found: Acceptance) -> None:
@@ -142,40 +138,42 @@ def _tell_acceptance(found: Acceptance) -> None:
         ages = sorted({age for group in found["groups"] if (age := group["age_days"])})
         at = f" at {', '.join(f'{age:g}' for age in ages)} days" if ages else ""
         each, sets = found["specimens"], found["sets"]
-        say(
-            f"  Within the spec{at}: {each['within']} of {each['tested']} {_sides(each)}, "
-            "by specimen."
-        )
-        say(
-            f"  Beyond it by their mean: {sets['below'] + sets['above']} of {sets['tested']} sets "
-            f"{_sides(sets)}."
-        )
+        say(f"  Specimens within the limits{at}: {_within(each)}.")
+        say(f"  Sets whose mean is within them: {_within(sets)}.")
     for group in found["groups"][:_SHOWN]:
         mean, sd, cov = group["mean"], group["sd"], group["cov_pct"]
         if mean is not None and sd is not None and cov is not None:
+            what = {"set": "sets", "core": "cores", "later": "later sets"}[group["basis"]]
+            name = group["name"] and f" ({group['name']})"
             say(
-                f"  {group['set_count']} sets{group['name'] and ' of '}{group['name']}: mean "
+                f"  {group['set_count']} {what}{name}: mean "
                 f"{figure(mean)} {unit}, standard deviation {figure(sd)}, coefficient of "
                 f"variation {cov:.1f}%."
             )
-    for title, listed in (("Beyond a limit", found["failures"]), ("Untested", found["untested"])):
-        if listed:
-            _list(title, _said(listed), indent="  ", latest=False)
+    for title, listed in (
+        ("Failing the rule", [one for one in found["failures"] if one["decisive"]]),
+        ("Beyond a limit, but not decisive", [f for f in found["failures"] if not f["decisive"]]),
+        ("Open", found["open_points"]),
+    ):
+        _list(title, _said(listed), indent="  ")
 
 
-def _sides(counts: Counts) -> str:
-    return f"({counts['below']} below, {counts['above']} above)"
+def _within(counts: Counts) -> str:
+    return "{within} of {tested} ({below} below, {above} above)".format_map(counts)
 
 
 def _said(findings: Sequence[ResultFinding]) -> list[str]:
     return [finding["message"] for finding in findings]
 
 
-def _list(title: str, lines: Sequence[str], indent: str = "", latest: bool = True) -> None:
-    """Of a long list, the latest lines matter most, unless it has the gravest first."""
-    say(f"{indent}{title}: {len(lines) or 'none found'}")
+def _list(title: str, lines: Sequence[str], indent: str = "", otherwise: str = "") -> None:
+    if lines or otherwise:
+        say(f"{indent}{title}: {len(lines) or otherwise}")
+        _lines(lines, indent)
+
+
+def _lines(lines: Sequence[str], indent: str = "") -> None:
     if len(lines) > _SHOWN:
-        which = "last" if latest else "first"
-        say(f"{indent}  The {which} {_SHOWN}; a workbook (-o OUT.xlsx) has them all.")
-    for line in lines[-_SHOWN:] if latest else lines[:_SHOWN]:
+        say(f"{indent}  The last {_SHOWN}; a workbook (-o OUT.xlsx) has them all.")
+    for line in lines[-_SHOWN:]:
         say(f"{indent}  {line}")

@@ -9,7 +9,7 @@ import numpy as np
 from service.concrete import catalogue
 from service.concrete.catalogue import AGE, BREAK_AGE, BREAK_STRENGTH, IN_MPA, PER_M3, STRENGTH
 from service.core.arrays import Floats, Ints
-from service.core.errors import FieldError, Problem
+from service.core.errors import Problem
 from service.core.rows import NO_POINTS, Layout, Points, Rows
 from service.core.variable import Variable
 
@@ -124,15 +124,6 @@ def check_limits(rows: Rows) -> None:
 def _limit_pairs(layout: Layout) -> list[tuple[str, str]]:
     pairs = ((p.column("spec_min"), p.column("spec_max")) for p in catalogue.PROPERTIES)
     return [pair for pair in pairs if all(name in layout.index for name in pair)]
-
-
-def require_sound_limits(limits: Mapping[str, float]) -> None:
-    """For a spec that is given once for a whole call, as the columns of `Spec.columns`."""
-    rows = rows_of(limits, 1)
-    rows.check_ranges()
-    check_limits(rows)
-    if rows.problems:
-        raise FieldError(*rows.problems[0])
 
 
 def _check_volume(rows: Rows) -> None:

@@ -3,33 +3,54 @@
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
-from service.api import batch_docs, errors, examples
+from service.api import batch_docs, bodies, errors, examples
 from service.api.admission import heavy
 from service.api.files import FileOptions, table_response
 from service.api.json_parts import LongList, json_parts
 from service.api.routing import DirectRoute, QueryError
 from service.api.single import model_for
+from service.api.spec_option import SpecOption, under_spec
 from service.api.spool import SpooledResponse
 from service.api.state import state_of
 from service.concrete.catalogue import AGE
+from service.concrete.conformity import Conformity
+from service.concrete.imposed import impose
+from service.concrete.register_json import MeasuredResults, rows_of_results
+from service.concrete.specification import (
+    Heading,
+    Rules,
+    Spec,
+    Specification,
+    SpecificationError,
+    of_clauses,
+)
 from service.core.answers import Note
 from service.core.domain import Domain
-from service.core.errors import FieldError, Problem
-from service.core.limits import MAX_TEXT_LENGTH
+from service.core.errors import FieldError, Problem, TooLargeError
+from service.core.limits import (
+    MAX_REQUEST_BYTES,
+    MAX_REVIEW_JSON_BYTES,
+    MAX_REVIEW_RESULTS,
+    MAX_REVIEW_ROWS,
+    MAX_TEXT_LENGTH,
+    MIB,
+)
+from service.core.schema import Schema, Within
 from service.models.model import Model, Provenance
-from service.quality.review.findings import review
-from service.quality.review.rule import terms_of
-from service.quality.review.run import run_of
-from service.quality.review.schema import Findings, InSpec, ReviewRequest
 from service.reports.review import report, summary
-from service.reports.review.reading import ReviewedRun, review_file
+from service.reports.review.reading import ReviewedRun, named_or_set, review_file
+from service.review.batches import Period
+from service.review.register import Register
+from service.review.run import Terms, review
+from service.review.schema import Findings
+from service.review.status import Status
 
 router = APIRouter(prefix="/compressive-strength", tags=["quality"], route_class=DirectRoute)
 
@@ -49,9 +70,51 @@ _OTHER_FORMATS: dict[int | str, dict[str, Any]] = {
 }
 # The report needs nothing but its own style sheet.
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_Heading = Annotated[str | None, Field(max_length=MAX_TEXT_LENGTH, description="For a report.")]
 
 
-class ReviewOptions(FileOptions):
+class ResultsBody(Schema):
+    """Many results. Each becomes an object, so the size is checked before they are parsed."""
+
+    results: MeasuredResults
+
+    @classmethod
+    def model_validate_json(cls, json_data: Any, **options: Any) -> Self:
+        most_objects = MAX_REVIEW_RESULTS + MAX_REVIEW_ROWS
+        if len(json_data) > MAX_REVIEW_JSON_BYTES or json_data.count(b"{") > most_objects:
+            raise TooLargeError(
+                f"the JSON is larger than {MAX_REVIEW_JSON_BYTES // MIB} MiB, or has more than "
+                f"{most_objects:,} objects; split it, or send it as CSV"
+            )
+        if len(json_data) > MAX_REQUEST_BYTES:
+            _check_row_sizes(bodies.load(json_data))
+        return super().model_validate_json(json_data, **options)
+
+
+def _check_row_sizes(document: Any) -> None:
+    """A body is large only for its arrays of rows: each row, and all the rest, must be small."""
+    for name, value in document.items() if isinstance(document, dict) else ():
+        if isinstance(value, list):
+            if len(value) > MAX_REVIEW_ROWS:
+                raise TooLargeError(f"the JSON has more than {MAX_REVIEW_ROWS:,} rows; split it")
+            for row in value:
+                bodies.check_row_size(row)
+            document[name] = []
+    bodies.check_row_size(document)
+
+
+class ReviewRequest(ResultsBody):
+    """Results without `cast_date` must be in the order of casting. A result's own limits hold."""
+
+    spec: Specification | None = None
+    spec_age_days: Annotated[float, Within(AGE)] | None = None
+    rules: Rules | None = None
+    cast_from: date | None = Field(None, description="The first casting date of the period.")
+    cast_to: date | None = Field(None, description="The last casting date of the period.")
+    as_of: date | None = Field(None, description="The day of the review.")
+
+
+class ReviewOptions(SpecOption, FileOptions):
     spec_age_days: float | None = Field(
         None,
         ge=AGE.low,
@@ -63,6 +126,9 @@ class ReviewOptions(FileOptions):
     )
     cast_from: date | None = Field(None, description="For a file: the period's first date.")
     cast_to: date | None = Field(None, description="For a file: the period's last date.")
+    as_of: date | None = Field(
+        None, description="The day of the review. The default is that of the latest test."
+    )
     format: Literal["json", "html", "xlsx", "csv"] = Field(
         "json", description="`html` is the report, and `xlsx` a workbook with a summary tab."
     )
@@ -70,6 +136,13 @@ class ReviewOptions(FileOptions):
         summary.DEFAULT_TITLE, max_length=MAX_TEXT_LENGTH, description="Of a report."
     )
     name: str = Field("", max_length=MAX_TEXT_LENGTH, description="The file's, for a report.")
+    project: _Heading = None
+    client: _Heading = None
+    contractor: _Heading = None
+    report_number: _Heading = None
+
+    def heading(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Heading.model_fields))
 
     def are_for_a_file(self) -> bool:
         terms = self.spec_age_days, self.rule, self.cast_from, self.cast_to
@@ -91,11 +164,12 @@ class ReviewedResult(TypedDict):
     deviation_sd: float | None
     cusum_off_model: float | None
     cusum_change: float | None
-    in_spec: InSpec | None
+    in_spec: Conformity | None
     flags: str
-    set_in_spec: InSpec | None
+    set_in_spec: Conformity | None
     set_mean_mpa: float | None
     moving_average_mpa: float | None
+    batch_status: Status | None
     notes: list[Note]
     error: str | None
 
@@ -121,13 +195,13 @@ def results_review(
 ) -> Response:
     """Acceptance, outliers, drift and early warnings, from JSON, CSV or XLSX."""
     model = model_for(request, "strength", options)
-    reviewed = _review(model, body, options)
+    reviewed = _review(model, body, options, options.specification(request))
     state_of(request).metrics.count_answers(model, reviewed.review.answers)
     if options.format == "json":
         return SpooledResponse(_json(reviewed), {"content-type": "application/json"})
     headers = {
         "X-Model-Id": model.id,
-        "X-Rows-In-Error": str(len(reviewed.run.rows.problems)),
+        "X-Rows-In-Error": str(len(reviewed.register.rows.problems)),
         "X-Verdict": reviewed.review.findings["verdict"]["outcome"],
     }
     if options.format == "html":
@@ -142,23 +216,59 @@ def results_review(
     )
 
 
-def _review(model: Model, body: ReviewRequest | bytes, options: ReviewOptions) -> ReviewedRun:
-    if isinstance(body, ReviewRequest):
-        if options.are_for_a_file():
-            msg = (
-                "set, sheet, column, spec_age_days, rule and the period apply to a file; "
-                "with JSON, use the body"
-            )
-            raise QueryError(Problem((), msg, "unusable"))
-        run = run_of(body)
-        body.results.clear()  # as objects they take ten times the memory of the rows
-        return ReviewedRun(model, run, review(model, run, body, options.extrapolate))
+def _review(
+    model: Model, body: ReviewRequest | bytes, options: ReviewOptions, named: Specification | None
+) -> ReviewedRun:
+    """A fault in the terms is located in `spec`, unless it is in a rule or a date given apart."""
     try:
-        others = options.model_dump(include={"spec_age_days", "cast_from", "cast_to"})
-        terms = terms_of(options.rule, **others)
-    except FieldError as error:
-        raise QueryError(*error.problems) from None
+        if isinstance(body, ReviewRequest):
+            return _review_json(model, body, options, named)
+        return _review_file(model, body, options, named)
+    except SpecificationError as error:
+        has_rules = body.rules if isinstance(body, ReviewRequest) else options.rule
+        fields = {("cast_to",), ("rules",)} if has_rules else {("cast_to",)}
+        apart = [problem for problem in error.problems if problem.loc[:1] in fields]
+        in_body = isinstance(body, ReviewRequest) and (apart or body.spec)
+        located = apart or under_spec(error.problems)
+        raise (FieldError if in_body else QueryError)(*located) from None
+
+
+def _review_file(
+    model: Model, body: bytes, options: ReviewOptions, named: Specification | None
+) -> ReviewedRun:
+    changes = {"age_days": options.spec_age_days, "heading": options.heading()}
+    period = Period(options.cast_from, options.cast_to)
+    terms = Terms.of(
+        named_or_set(named, options.set), changes | of_clauses(options.rule), period, options.as_of
+    )
     return review_file(model, body, options.reading(), terms, options.extrapolate)
+
+
+def _review_json(
+    model: Model, body: ReviewRequest, options: ReviewOptions, named: Specification | None
+) -> ReviewedRun:
+    if options.are_for_a_file():
+        msg = (
+            "set, sheet, column, spec_age_days, rule and the period apply to a file; "
+            "with JSON, use the body"
+        )
+        raise QueryError(Problem((), msg, "unusable"))
+    sent = (body.spec or Specification()).checked()
+    if named and not sent.model_fields_set <= Spec.model_fields.keys():
+        msg = "names one specification, and the body has another; keep one"
+        raise QueryError(Problem(("spec",), msg, "unusable"))
+    changes = {
+        "age_days": body.spec_age_days,
+        "heading": options.heading(),
+        **body.model_dump(include={"rules"}, exclude_none=True),
+    }
+    period = Period(body.cast_from, body.cast_to)
+    terms = Terms.of(named or sent, changes, period, body.as_of or options.as_of)
+    register = Register(rows_of_results(body.results))
+    body.results.clear()  # as objects they take ten times the memory of the rows
+    if named:  # the body's limits are then every row's own, as those of `set` are in a file
+        impose(sent, register.rows)
+    return ReviewedRun(model, register, review(model, register, terms, options.extrapolate))
 
 
 def _json(reviewed: ReviewedRun) -> Iterator[bytes]:
@@ -166,9 +276,10 @@ def _json(reviewed: ReviewedRun) -> Iterator[bytes]:
     notes = list(findings["notes"])
     if sheet:
         notes += [{"code": "how_read", "message": remark} for remark in sheet.remarks]
+        notes += [{"code": "column_replaced", "message": m} for m in summary.replacements(reviewed)]
         if sheet.own_unused:
             notes.append({"code": "unused_columns", "message": sheet.unused_remark})
-    results = LongList(len(reviewed.run.rows), partial(summary.row_records, reviewed))
+    results = LongList(len(reviewed.register.rows), partial(summary.row_records, reviewed))
     return json_parts(
         {**findings, "notes": [*notes, *model.notes], "model": model.provenance, "results": results}
     )

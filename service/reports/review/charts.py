@@ -10,9 +10,11 @@ from math import ceil, floor, log10
 import numpy as np
 
 from service.core.arrays import Floats, Mask
-from service.quality.review.cusum import TUNING
-from service.quality.review.schema import SetGroup, SetResult
-from service.quality.review.signals import Trace
+from service.review.control.charts import ChartPair, Control
+from service.review.control.cusum import TUNING
+from service.review.schema import BatchStanding, Named, SetGroup, SetResult
+from service.review.signals import test_name
+from service.review.wording import batch_name
 
 WIDTH, HEIGHT = 720, 200  # of the drawing, in its own units
 LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 14, 10, HEIGHT - 26  # of the plot within it
@@ -98,13 +100,12 @@ def _decades(low: float, high: float) -> Floats:
     return np.power(10.0, np.arange(floor(log10(low)), ceil(log10(high)) + 1))
 
 
-def set_chart(
-    title: str,
-    group: SetGroup,
-    results: Sequence[SetResult],
-    label: Callable[[int], str],
-) -> Chart:
-    """A run chart of one group's set means against its limits. `label` names a row."""
+def _label(named: Named) -> str:
+    return named["cast_date"] or named["name"]
+
+
+def set_chart(title: str, group: SetGroup, results: Sequence[SetResult]) -> Chart:
+    """A run chart of one group's set means against its limits."""
     mean, lowest, highest, average = np.array(
         [(r["mean"], r["lowest"], r["highest"], r["moving_average"]) for r in results], dtype=float
     ).T
@@ -114,7 +115,7 @@ def set_chart(
     lines = [[end for end in ends if end is not None] for ends in (limits, bounds, on_average)]
     axes = _Axes(len(results), np.concatenate([lowest, highest, average, *lines]), may_be_log=True)
     beyond = np.array([result["in_spec"] in ("below", "above") for result in results])
-    chart = axes.chart(title, lambda at: label(results[at]["index"]))
+    chart = axes.chart(title, lambda at: _label(results[at]))
     chart.draw("range", "lowest to highest specimen", axes.bars(lowest, highest))
     chart.draw("limit", "limit", axes.levels(lines[0]))
     chart.draw("bound", "floor or ceiling", axes.levels(lines[1]))
@@ -125,14 +126,45 @@ def set_chart(
     return chart
 
 
-def cusum_chart(trace: Trace, label: Callable[[int], str]) -> Chart:
-    """Each sum as a share of its limit, so that both are read against 1 and -1."""
-    axes = _Axes(len(trace.rows), np.array([-1.0, 1.0]))
-    chart = axes.chart(f"CUSUM of {trace.title}", lambda at: label(int(trace.rows[at])))
+def forecast_chart(title: str, batches: Sequence[BatchStanding]) -> Chart:
+    """Each batch's forecast, beside its result if it has one yet."""
+    bands = [one["forecast"] or one["checked_forecast"] for one in batches]
+    predicted, lower, upper = np.array(
+        [(b["predicted_mpa"], b["lower_mpa"], b["upper_mpa"]) if b else [None] * 3 for b in bands],
+        dtype=float,
+    ).T
+    measured = np.array([one["strength_mpa"] for one in batches], dtype=float)
+    awaited = np.array([one["forecast"] is not None for one in batches])
+    ends = {end for one in batches for end in (one["min_mpa"], one["max_mpa"])}
+    limits = [end for end in ends if end is not None]
+    axes = _Axes(len(batches), np.concatenate([lower, upper, measured, limits]), may_be_log=True)
+    chart = axes.chart(title, lambda at: _label(batches[at]))
+    chart.draw(
+        "earlier", "earlier forecast, 90%", axes.bars(np.where(awaited, np.nan, lower), upper)
+    )
+    chart.draw("band", "forecast, 90%", axes.bars(np.where(awaited, lower, np.nan), upper))
+    chart.draw("limit", "limit", axes.levels(limits))
+    chart.draw("ahead", "forecast", axes.dots(predicted, awaited))
+    chart.draw("dot", "result", axes.dots(measured, ~np.isnan(measured)))
+    return chart
+
+
+def cusum_chart(control: Control, pair: ChartPair, kinds: Sequence[str]) -> Chart:
+    """These kinds of sum over the period, each as a share of its limit."""
+    shown = control.in_period[pair.specimen]
+    places = pair.specimen[shown].tolist()
+    points = [control.specimens[at] for at in places]
+    of_median_age = sorted(points, key=lambda one: one.age_days or 0)[len(points) // 2]
+    axes = _Axes(len(points), np.array([-1.0, 1.0]))
+    chart = axes.chart(
+        f"CUSUM of {test_name(of_median_age)}" + ", by day" * pair.by_day,
+        lambda at: points[at].batch.cast_date or batch_name(points[at]) or str(at + 1),
+    )
     chart.draw("limit", "alarm level", axes.levels([-1, 1]))
-    for style, kind, readings in zip(("second", "first"), TUNING, trace.readings, strict=True):
-        chart.draw(style, _CUSUM_NAMES[kind], axes.line(readings))
-    alarms = np.full(len(trace.rows), np.nan)
-    alarms[[alarm.at for alarm in trace.alarms]] = [1 if a.rising else -1 for a in trace.alarms]
+    for style, kind, readings in zip(("second", "first"), TUNING, pair.readings, strict=True):
+        if kind in kinds:
+            chart.draw(style, _CUSUM_NAMES[kind], axes.line(readings[shown]))
+    sides = {a.at: 1 if a.rising else -1 for a in control.alarms if a.kind in kinds}
+    alarms = np.array([sides.get(at, np.nan) for at in places])
     chart.draw("cross", "alarm", axes.crosses(alarms, ~np.isnan(alarms)))
     return chart

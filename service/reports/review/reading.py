@@ -1,33 +1,48 @@
 """A file of results, reviewed: what the command and the route share."""
 
+import re
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from service.core.arrays import Ints
+from service.concrete.specification import SETTINGS, Specification, of_settings
 from service.core.errors import TooLargeError
 from service.core.labels import DATA_ORIGIN
 from service.core.limits import MAX_REVIEW_CELLS
 from service.models.model import Model
-from service.quality.review.findings import Review, review
-from service.quality.review.grouping import numbered
-from service.quality.review.rule import Terms
-from service.quality.review.run import Run
 from service.reading.sheet import ReadOptions, Sheet, read_sheet
+from service.review.register import Register
+from service.review.run import Review, Terms, review
+
+_PLAIN_NUMBER = re.compile(r"\s*-?[0-9.]{1,30}([eE][+-]?[0-9]{1,2})?\s*")
 
 
 class ReviewedRun(NamedTuple):
     """A review, with all that a report must say of where it came from."""
 
     model: Model
-    run: Run
+    register: Register
     review: Review
     sheet: Sheet | None = None  # None for results that were sent as JSON
     sha256: str = ""  # of the file
 
     @property
     def is_simulated(self) -> bool:
-        origins = set(self.sheet.texts.get(DATA_ORIGIN.name, ())) if self.sheet else set()
+        origins = set(self.register.rows.label(DATA_ORIGIN.name).tolist())
         return any(origin.lower() == "simulated" for origin in origins)
+
+
+def named_or_set(named: Specification | None, settings: Sequence[str]) -> Specification:
+    """The named specification, or else the one that these settings state.
+
+    The reader gives every setting to every row as well. So a limit in another unit still holds, and
+    one that is laxer than a named specification's is found out like any row's own.
+    """
+    pairs = (text.partition("=") for text in settings)
+    limits = [
+        f"{n}={v}" for n, _, v in pairs if n.strip() in SETTINGS and _PLAIN_NUMBER.fullmatch(v)
+    ]
+    return named or Specification().amended(of_settings(limits))
 
 
 def review_file(
@@ -36,17 +51,8 @@ def review_file(
     sheet = read_sheet(data, model.task, "review", options, model)
     if len(sheet.rows) * len(sheet.table.header) > MAX_REVIEW_CELLS:
         raise TooLargeError(f"a review takes at most {MAX_REVIEW_CELLS:,} cells; split the run")
-    references, mix_ids = (
-        sheet.texts.get(name, [""] * len(sheet.rows)) for name in ("reference", "mix_id")
+    register = Register(
+        sheet.rows, sheet.place, sheet.lines.tolist(), sheet.error, sheet.open_headings
     )
-    run = Run(
-        sheet.rows, references, mix_ids, sheet.cast_dates, sheet.place, _lines(sheet), sheet.error
-    )
-    found = review(model, run, terms, extrapolate)
-    return ReviewedRun(model, run, found, sheet, sha256(data).hexdigest())
-
-
-def _lines(sheet: Sheet) -> Ints | None:
-    """See `Run.lines`."""
-    lines = numbered(map(sheet.place, range(len(sheet.rows))))
-    return lines if lines.max(initial=0) + 1 < len(lines) else None
+    found = review(model, register, terms, extrapolate)
+    return ReviewedRun(model, register, found, sheet, sha256(data).hexdigest())

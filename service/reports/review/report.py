@@ -5,12 +5,13 @@ It holds no time of day, so the same file, model and terms always give the same 
 
 from collections import defaultdict
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from service.core.prose import figure
-from service.quality.review.schema import SetResult
 from service.reports.review import charts, summary
 from service.reports.review.reading import ReviewedRun
+from service.review.control.cusum import SMALLEST_GROUP, TUNING
+from service.review.schema import BatchStanding, Findings, Named, SetResult
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -18,6 +19,20 @@ if TYPE_CHECKING:
 # Beyond these a report is no longer one to print. It says what it leaves to the workbook.
 _MOST_LINES, _MOST_SETS, _MOST_CHARTS = 100, 400, 8
 _WHOLE_NUMBERS_FROM = 99.5  # where three significant digits leave no decimals
+_FEWEST_POINTS, _MOST_FORECASTS = 3, 100  # in one chart
+# The notes that bear on what the report says. The others advise whoever runs the software.
+_NOTES_FOR_A_CLIENT = (
+    "lines_judged_alone", "reference_not_a_batch", "undated_rows", "tests_after_as_of",
+    "spec_age_assumed", "limit_unlike_results", "short_run", "charted_by_day",
+)  # fmt: skip
+_STATUSES = {
+    "failed": "beyond a limit",
+    "open": "open",
+    "overdue": "overdue",
+    "pending": "awaited",
+    "unsampled": "not sampled",
+    "passed": "passed",
+}
 
 
 @cache
@@ -46,48 +61,97 @@ def _figure(value: float | None, *limits: float | None) -> str:
 
 
 def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
-    drawn, left_out = _charts(reviewed)
-    return (
-        _template()
-        .render(
-            title=title,
-            findings=reviewed.review.findings,
-            period=summary.period(reviewed),
-            is_simulated=reviewed.is_simulated,
-            identities=summary.identities(reviewed, file_name),
-            remarks=summary.remarks(reviewed),
-            errors=summary.errors(reviewed),
-            outliers=summary.outliers(reviewed),
-            name=reviewed.run.name,
-            charts=drawn,
-            charts_left_out=left_out,
-            frame=charts,
-            words=summary,
-            most_lines=_MOST_LINES,
-            most_sets=_MOST_SETS,
-        )
-        .encode()
+    findings = reviewed.review.findings
+    # The starter rests on no test, so to differ from it says nothing of the plant.
+    kinds: list[str] = ["change"] if reviewed.model.card.basis == "starter" else list(TUNING)
+    failures = _of_each_property(findings, "failures")
+    notes = [note["message"] for note in findings["notes"] if note["code"] in _NOTES_FOR_A_CLIENT]
+    drawn, left_out = _control_charts(reviewed, kinds)
+    page = _template().render(
+        title=title,
+        findings=findings,
+        heading=summary.heading(reviewed),
+        is_simulated=reviewed.is_simulated,
+        replacements=summary.replacements(reviewed),
+        decisive=[failure for failure in failures if failure["decisive"]],
+        allowed=[failure for failure in failures if not failure["decisive"]],
+        open_points=_open_points(reviewed),
+        drift=[found for found in findings["drift"] if found["kind"] in kinds],
+        labels={found["property"]: found["label"] for found in findings["acceptance"]},
+        ahead=sorted(
+            (b for b in findings["by_batch"] if b["forecast"]), key=lambda b: not b["warning"]
+        ),
+        forecast_charts=_forecast_charts(findings),
+        charts=drawn,
+        charts_left_out=left_out,
+        notes=notes,
+        identities=summary.identities(reviewed, file_name),
+        carried=lambda named: _carried(reviewed, named),
+        statuses=_STATUSES,
+        frame=charts,
+        words=summary,
+        most_lines=_MOST_LINES,
+        most_sets=_MOST_SETS,
     )
+    return page.encode()
 
 
-def _charts(reviewed: ReviewedRun) -> tuple[list[charts.Chart], int]:
+def _of_each_property(findings: Findings, part: str) -> list[dict[str, Any]]:
+    acceptance: list[Any] = findings["acceptance"]
+    return [one | {"label": found["label"]} for found in acceptance for one in found[part]]
+
+
+def _open_points(reviewed: ReviewedRun) -> list[dict[str, Any]]:
+    """Those that need something done come before the results that are not yet due."""
+    findings = reviewed.review.findings
+    points = _of_each_property(findings, "open_points")
+    for point in findings["verdict"]["open_points"]:
+        row = point["index"] if point["code"] == "row_in_error" else None
+        points.append(
+            {**point, "detail": point["detail"] if row is None else reviewed.register.error(row)}
+        )
+    return sorted(points, key=lambda point: point["code"] == "not_yet_due")
+
+
+def _carried(reviewed: ReviewedRun, named: Named) -> str:
+    """What the file's own columns of labels say of a result, such as a core's depth."""
+    row, columns = named["index"], reviewed.sheet.carried if reviewed.sheet else {}
+    if row is None:
+        return ""
+    return "; ".join(f"{heading}: {texts[row]}" for heading, texts in columns.items() if texts[row])
+
+
+def _forecast_charts(findings: Findings) -> list[charts.Chart]:
+    """The latest batches of each mix."""
+    of_mix: dict[str | None, list[BatchStanding]] = defaultdict(list)
+    for batch in findings["by_batch"]:
+        if batch["forecast"] or batch["checked_forecast"]:
+            of_mix[batch["mix_id"]].append(batch)
+    longest = sorted(of_mix.items(), key=lambda mix: -len(mix[1]))[:_MOST_CHARTS]
+    return [
+        charts.forecast_chart(
+            f"Forecasts and results{f': {name}' if name else ''} (MPa)", batches[-_MOST_FORECASTS:]
+        )
+        for name, batches in longest
+        if len(batches) >= _FEWEST_POINTS
+    ]
+
+
+def _control_charts(reviewed: ReviewedRun, kinds: list[str]) -> tuple[list[charts.Chart], int]:
     """Those with the most points, and how many others there are."""
-    review, run = reviewed.review, reviewed.run
-
-    def label(row: int) -> str:
-        return str(review.batches.cast_date[row].item() or run.references[row] or run.place(row))
-
-    drawn, wanted = [], len(review.traces)
-    for found in review.findings["acceptance"]:
+    control = reviewed.review.control
+    pairs = [p for p in control.charts if control.in_period[p.specimen].sum() >= SMALLEST_GROUP]
+    drawn, wanted = [], len(pairs)
+    for found in reviewed.review.findings["acceptance"]:
         by_group: dict[int, list[SetResult]] = defaultdict(list)
         for result in found["set_results"]:
             by_group[result["group"]].append(result)
-        long_enough = [results for results in by_group.values() if len(results) > 1]
+        long_enough = [results for results in by_group.values() if len(results) >= _FEWEST_POINTS]
         wanted += len(long_enough)
         for results in sorted(long_enough, key=len, reverse=True)[:_MOST_CHARTS]:
             group = found["groups"][results[0]["group"]]
             title = f"{summary.group_title(found, group)} ({found['unit']})"
-            drawn.append(charts.set_chart(title, group, results, label))
-    traces = sorted(review.traces, key=lambda trace: len(trace.rows), reverse=True)
-    drawn += [charts.cusum_chart(trace, label) for trace in traces[:_MOST_CHARTS]]
+            drawn.append(charts.set_chart(title, group, results))
+    pairs.sort(key=lambda pair: -len(pair.specimen))
+    drawn += [charts.cusum_chart(control, pair, kinds) for pair in pairs[:_MOST_CHARTS]]
     return drawn, wanted - len(drawn)

@@ -49,12 +49,13 @@ def test_a_register_with_no_weights_and_newest_first_is_judged_by_sets(groutwall
     assert done.returncode == 0  # the status is not the verdict
     assert "3 batches cast from 2026-04-30 to 2026-05-14" in done.stderr
     assert "at 56 days: 3 of 5 (2 below" in done.stderr
-    assert "1 of 3 sets (1 below" in done.stderr
+    assert "2 of 3 (1 below" in done.stderr
     assert "T1 (row 6): the set's mean is 2.35 MPa" in done.stderr
 
 
 def test_the_rule_and_the_period_are_options(groutwall, register):
-    done = groutwall("review", register, "--rule", "specimen_min=2.3", "--from", "2026-05-01")
+    rule = ["specimen_min=2.3", "min_specimens=1"]
+    done = groutwall("review", register, "--rule", *rule, "--from", "2026-05-01")
     assert "Accepted" in done.stderr
 
 

@@ -95,13 +95,17 @@ function Answer({ answer, card }) {
     </div>
     <${Notes} notes=${verdict.reasons.map((message) => ({ message }))} label="Reasons" />
     ${acceptance.length > 0 && html`<${Acceptance} rows=${acceptance} />`}
-    <${Findings} heading="What failed" findings=${each("failures")} />
+    <${Findings} heading="What failed" findings=${each("failures").filter((f) => f.decisive)} />
+    <${Findings}
+      heading="Beyond a limit, but not decisive"
+      findings=${each("failures").filter((f) => !f.decisive)}
+    />
     <${Findings}
       heading="Rows that could not be read"
       findings=${errors.map((message) => ({ message }))}
     />
     <${Findings} heading="Heading for failure" findings=${answer.early_warnings} />
-    <${Findings} heading="Not tested yet" findings=${each("untested")} />
+    <${Findings} heading="Still open" findings=${each("open_points")} />
     <${Findings} heading="Drift" findings=${answer.drift} />
     <${Findings} heading="Outliers" findings=${answer.outliers} />
     <h2>Notes</h2>

@@ -53,10 +53,10 @@ def test_the_report_gives_the_verdict_first_and_names_its_sources(fetch, registe
     in_order = [
         "These results are simulated",
         "Not accepted",
-        "What failed",
+        "Results that fail the specification",
         "below the floor of 1.52 MPa",
-        "What is heading for failure",
-        "Control charts",
+        "Forecasts",
+        "Control of production",
         sha256(register.read_bytes()).hexdigest(),
         answer["model"]["sha256"],
     ]
@@ -69,7 +69,9 @@ def test_the_report_gives_the_verdict_first_and_names_its_sources(fetch, registe
 def test_a_chart_puts_each_set_on_the_right_side_of_the_limit(fetch):
     strength = fetch("json").json()["acceptance"][0]
     chart = ElementTree.fromstring(
-        re.search(r'<svg class="chart".*?</svg>', fetch("html").text, re.DOTALL)[0]
+        re.search(
+            r'<svg class="chart"[^>]*"Compressive strength.*?</svg>', fetch("html").text, re.DOTALL
+        )[0]
     )
     heights = {
         path.get("class"): [int(y) for y in re.findall(r"M\d+,(\d+)", path.get("d"))]

@@ -1,0 +1,138 @@
+"""Results as the batches that they state, in the order of casting. Nothing is inferred."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from math import log2
+from typing import NamedTuple
+
+from service.concrete.bounds import BREAKS
+from service.concrete.catalogue import STRENGTH
+from service.concrete.records import Batch, Result
+from service.concrete.specification import name_key
+from service.core.errors import InputError
+
+_NUMBER = re.compile(r"\d+")
+_MOST_DIGITS = 20  # of a number in a name
+
+
+class Period(NamedTuple):
+    """The casting dates that are reviewed. An end that is None is open."""
+
+    first: date | None = None
+    last: date | None = None
+
+    def holds(self, day: date | None) -> bool:
+        """An undated batch is in every period, so that no failure falls between two reports."""
+        return day is None or (self.first or day) <= day <= (self.last or day)
+
+
+WHOLE_REGISTER = Period()
+
+
+@dataclass(eq=False, slots=True)
+class CastBatch:
+    """A batch with its results. With neither a reference nor a location, it is one line."""
+
+    name: Batch
+    cast: date | None
+    in_period: bool
+    results: list[Result]
+
+
+def in_casting_order(results: Iterable[Result], period: Period) -> list[CastBatch]:
+    """By date, and within a day by name. An undated batch keeps its place in the file."""
+    of_batch: dict[Hashable, list[Result]] = defaultdict(list)
+    for result in results:
+        of_batch[result.batch if result.batch.is_named else result.line].append(result)
+    batches = []
+    for own in of_batch.values():
+        name = own[0].batch
+        cast = date.fromisoformat(name.cast_date) if name.cast_date else None
+        batches.append(CastBatch(name, cast, period.holds(cast), _without_repeats(own)))
+    dates = [batch.cast for batch in batches if batch.cast]
+    _check_period(period, dates)
+
+    places, day = {}, dates[0] if dates else date.min
+    for batch in batches:
+        day = batch.cast or day
+        places[batch] = (day, 0, _natural_order(batch.name)) if batch.cast else (day, 1, "")
+    return sorted(batches, key=places.__getitem__)
+
+
+def _natural_order(name: Batch) -> str:
+    """A key by which T9 comes before T10."""
+    text = name_key("\0".join((name.reference, name.location, name.mix_id)))
+    return _NUMBER.sub(lambda digits: digits[0].zfill(_MOST_DIGITS), text) + "\0" + text
+
+
+def _check_period(period: Period, dates: Sequence[date]) -> None:
+    if period != WHOLE_REGISTER and not dates:
+        raise InputError("a period needs casting dates; give a cast_date column")
+    if dates and not any(map(period.holds, dates)):
+        span = f"from {min(dates)} to {max(dates)}"
+        raise InputError(f"nothing was cast in that period; the dates run {span}")
+
+
+def _without_repeats(results: list[Result]) -> list[Result]:
+    """A register repeats a batch's slump, and its breaks, on each of the batch's rows."""
+    if not any(one.field == BREAKS or not one.measured.ages for one in results):
+        return results
+    rows_of_test: dict[Hashable, dict[int, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for one in results:
+        kind = one.kind if one.measured.ages else ""
+        test = one.measured.name, kind, one.age_days, one.value, one.bound, one.void
+        rows_of_test[test][one.row].append(one)
+    kept = []
+    for rows in rows_of_test.values():
+        own = [row for row in rows.values() if row[0].field != BREAKS and row[0].measured.ages]
+        kept += [one for row in own or [max(rows.values(), key=len)] for one in row]
+    return sorted(kept, key=lambda one: one.row)
+
+
+def stage_of(age_days: float) -> int:
+    """7, 14, 28, 56 and 90 days differ; a specimen that was broken a day late does not."""
+    return round(log2(age_days / 7))
+
+
+def blank_the_untested_zeros(batches: Sequence[CastBatch]) -> list[tuple[CastBatch, Result]]:
+    """Take the value from each strength of zero that means "not tested yet", and list those.
+
+    Such a zero is from a batch that had already set, at an age that neither it nor any later batch
+    has a result for. Any other zero may be a specimen that never set, and so counts as one.
+    """
+    if not any(one.value == 0 for batch in batches for one in batch.results):
+        return []
+    blanked, stages_tested = [], set[int]()
+    for batch in reversed(batches):
+        strengths = [
+            (at, one, one.age_days)
+            for at, one in enumerate(batch.results)
+            if one.measured is STRENGTH and one.age_days and not (one.void or one.is_core)
+        ]
+        ages_set = [age for _, one, age in strengths if one.value]
+        stages_tested.update(map(stage_of, ages_set))
+        first_set = min(ages_set, default=float("inf"))
+        for at, one, age in strengths:
+            if one.value == 0 and age > first_set and stage_of(age) not in stages_tested:
+                batch.results[at] = one._replace(value=None)
+                blanked.append((batch, one))
+    return blanked[::-1]
+
+
+def last_test_date(batches: Iterable[CastBatch]) -> date | None:
+    """The latest date on which the register shows a test, or else a casting."""
+    days = (
+        batch.cast.toordinal() + (0 if one.value is None else int(one.age_days or 0))
+        for batch in batches
+        if batch.cast
+        for one in batch.results
+    )
+    latest = max(days, default=None)
+    return None if latest is None else day_of(latest)
+
+
+def day_of(ordinal: float) -> date:
+    return date.fromordinal(min(int(ordinal), date.max.toordinal()))

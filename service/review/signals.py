@@ -1,0 +1,150 @@
+"""The wall, the forecasts and the control charts' findings, as JSON."""
+
+from collections.abc import Iterator, Mapping
+from math import expm1
+
+import numpy as np
+
+from service.concrete.records import Result
+from service.core.arrays import Texts
+from service.core.prose import figure
+from service.review import status, wording
+from service.review.answer import Namer, rounded
+from service.review.batches import CastBatch, day_of
+from service.review.control.charts import Control
+from service.review.forecast import Forecast
+from service.review.outlook import Outlook, Prospect
+from service.review.schema import (
+    BatchForecast,
+    BatchStanding,
+    Drift,
+    EarlyWarning,
+    ForecastBand,
+    LocationStanding,
+    Outlier,
+    VoidSpecimen,
+)
+from service.review.sets import Figure
+from service.review.verdict import Verdict
+
+WARNING_CHANCE = 0.2  # of failing on one side; a look at a batch costs little beside a failed panel
+_FORECAST_DIGITS = 4  # as a prediction has
+
+
+def _stated(chance: float) -> float:
+    """To the nearest percent, and never certain."""
+    return min(max(round(chance, 2), 0.01), 0.99)
+
+
+def _band(forecast: Forecast) -> ForecastBand:
+    predicted, lower, upper = (rounded(mpa, _FORECAST_DIGITS) for mpa in forecast[:3])
+    return {"predicted_mpa": predicted, "lower_mpa": lower, "upper_mpa": upper}
+
+
+def _forecast(prospect: Prospect) -> BatchForecast:
+    chance = _stated(prospect.chance_within) if prospect.window.is_given else None
+    return {**_band(prospect.forecast), "chance_within": chance}
+
+
+def wall(
+    verdict: Verdict, outlook: Outlook, namer: Namer
+) -> tuple[list[BatchStanding], list[LocationStanding]]:
+    """Each batch of the period in the order of casting, and each location in that of its first."""
+    strength, standings = verdict.properties[0].tests, status.of_batches(verdict)
+    means = {one.batch: one.mean for one in reversed(strength.sets)}
+    by_batch: list[BatchStanding] = []
+    for batch, standing in standings.items():
+        (least, most), age_days = strength.limits.of_batch(batch)
+        prospect, checked = outlook.prospects.get(batch), outlook.checked.get(batch)
+        mean = means.get(batch)
+        by_batch.append(
+            {
+                **namer.named(batch.results),
+                "mix_id": batch.name.mix_id or None,
+                "status": standing.status,
+                "codes": standing.codes,
+                "decisive": standing.decisive,
+                "due_date": batch.cast and day_of(batch.cast.toordinal() + (age_days or 0)),
+                "min_mpa": least,
+                "max_mpa": most,
+                "strength_mpa": rounded(mean.value) if mean and mean.low == mean.high else None,
+                "forecast": _forecast(prospect) if prospect else None,
+                "warning": bool(prospect and prospect.risk[0] >= WARNING_CHANCE),
+                "checked_forecast": _band(checked) if checked else None,
+            }
+        )
+    by_location: list[LocationStanding] = [
+        {
+            "location": location,
+            "status": worst,
+            "decisive": any(by_batch[at]["decisive"] for at in places),
+            "batches": places,
+        }
+        for location, (worst, places) in status.of_locations(verdict, standings).items()
+    ]
+    return by_batch, by_location
+
+
+def void_specimens(verdict: Verdict, namer: Namer) -> Iterator[VoidSpecimen]:
+    for one in (one for batch in verdict.batches if batch.in_period for one in batch.results):
+        if one.void:
+            value = "a specimen" if one.value is None else wording.value_text(one)
+            age = f" at {one.age_days:g} days" if one.age_days else ""
+            number = f" (specimen {one.specimen_id})" if one.specimen_id else ""
+            finding = namer.finding([one], f"{value}{age}{number} is void, and was not judged.")
+            yield {**finding, "property": one.measured.name}
+
+
+def early_warnings(
+    prospects: Mapping[CastBatch, Prospect], domains: Texts, namer: Namer
+) -> Iterator[EarlyWarning]:
+    for prospect in prospects.values():
+        (forecast, latest, age_days, window), (risk, side) = prospect, prospect.risk
+        if risk >= WARNING_CHANCE:
+            chance = _stated(risk)
+            predicted, lower, upper = map(figure, forecast[:3])
+            detail = (
+                f"heading for {predicted} MPa at {age_days:g} days ({lower} to {upper}); the "
+                f"chance of falling {side} the limits is about {chance:.0%}."
+            )
+            yield {
+                **namer.finding([latest], detail),
+                **_band(forecast),
+                "age_days": age_days,
+                "side": side,
+                "chance": chance,
+                "conformity": Figure(*forecast[:3]).against(window),
+                "domain": domains[latest.row],
+            }
+
+
+def test_name(specimen: Result) -> str:
+    return f"{specimen.age_days:g}-day results" + (specimen.kind and f" ({specimen.kind})")
+
+
+def drift(control: Control, namer: Namer) -> Iterator[Drift]:
+    for alarm in control.alarms:
+        if control.in_period[alarm.at]:
+            since, at = control.specimens[alarm.since], control.specimens[alarm.at]
+            percent = round(100 * expm1(alarm.log_shift))
+            than = "the run's earlier ones" if alarm.kind == "change" else "the model predicts"
+            detail = (
+                f"{test_name(at)} since {namer.named([since])['name']} are about "
+                f"{abs(percent)}% {alarm.direction} than {than}."
+            )
+            yield {
+                **namer.finding([at], detail),
+                "kind": alarm.kind,
+                "direction": alarm.direction,
+                "since_index": since.row,
+                "shift_pct": percent,
+            }
+
+
+def outliers(control: Control, namer: Namer) -> Iterator[Outlier]:
+    for at in np.flatnonzero(control.outlier & control.in_period).tolist():
+        one, expected = control.specimens[at], rounded(control.expected_mpa[at], 3)
+        value = wording.value_text(one)
+        detail = f"{value} at {one.age_days:g} days, where about {expected:g} was expected."
+        finding = namer.finding([one], detail)
+        yield {**finding, "strength_mpa": one.value or 0.0, "expected_mpa": expected}
