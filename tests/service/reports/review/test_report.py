@@ -68,11 +68,8 @@ def test_the_report_gives_the_verdict_first_and_names_its_sources(fetch, registe
 
 def test_a_chart_puts_each_set_on_the_right_side_of_the_limit(fetch):
     strength = fetch("json").json()["acceptance"][0]
-    chart = ElementTree.fromstring(
-        re.search(
-            r'<svg class="chart"[^>]*"Compressive strength.*?</svg>', fetch("html").text, re.DOTALL
-        )[0]
-    )
+    drawing = r'<svg class="chart"[^>]*"Compressive strength.*?</svg>'
+    chart = ElementTree.fromstring(re.search(drawing, fetch("html").text, re.DOTALL)[0])
     heights = {
         path.get("class"): [int(y) for y in re.findall(r"M\d+,(\d+)", path.get("d"))]
         for path in chart.iter("path")
