@@ -5,6 +5,7 @@ own parsed JSON, however many results, notes or errors it gives.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def parse(task: Task, body: bytes) -> tuple[Literal["rows", "columns"], Iterator
             if not isinstance(rows, list):
                 raise _unusable("Input should be a valid array", "rows")
             check_size(len(rows), 1)
-            return "rows", (_from_rows(task, rows[part]) for part in _parts(len(rows)))
+            return "rows", (_from_any_rows(task, rows[part]) for part in _parts(len(rows)))
         case {"columns": columns, **others} if not others:
             return "columns", _column_chunks(task, columns)
     raise _unusable('send either {"rows": [...]} or {"columns": {...}}, and nothing else')
@@ -88,6 +89,23 @@ def _unusable(msg: str, *loc: str) -> FieldError:
 
 def _parts(size: int) -> Iterator[slice]:
     return (slice(start, start + CHUNK_ROWS) for start in range(0, max(size, 1), CHUNK_ROWS))
+
+
+def _from_any_rows(task: Task, given: list[Any]) -> Chunk:
+    """Plain and valid rows are turned into columns, which are several times quicker to check."""
+    columns, plain = _as_columns(given), flat_columns(task).keys() & task.schema.model_fields
+    required = [name for name, field in task.schema.model_fields.items() if field.is_required()]
+    if (
+        columns
+        and columns.keys() <= plain
+        and None not in given
+        and not any(None in columns.get(name, [None]) for name in required)
+    ):
+        rows, references = _from_flat_columns(task, columns, {}, len(given))
+        rows.check_ranges()
+        if not rows.problems:
+            return Chunk(rows, references or [None] * len(given))
+    return _from_rows(task, given)
 
 
 def _from_rows(task: Task, given: list[Any]) -> Chunk:
@@ -154,7 +172,7 @@ def _as_columns(objects: list[Any]) -> Columns | None:
     objects = [{} if cell is None else cell for cell in objects]
     if set(map(type, objects)) - {dict} or len(names := set().union(*objects)) > MAX_OWN_VARIABLES:
         return None
-    return {name: [cell.get(name) for cell in objects] for name in sorted(names)}
+    return {name: list(map(dict.get, objects, repeat(name))) for name in sorted(names)}
 
 
 def _are_plain(task: Task, own: Columns) -> bool:

@@ -33,14 +33,15 @@ class Answers:
         self.notes.setdefault(row, []).append(note)
 
     def attach_where(self, rows: Mask, note: Note) -> None:
+        notes_of = self.notes.setdefault
         for row in rows.nonzero()[0].tolist():
-            self.attach(row, note)
+            notes_of(row, []).append(note)
 
     def notes_by_row(self, count: int, shared: Sequence[Note]) -> list[list[Note]]:
         """Each row's own notes, then those that hold for every row."""
         notes = [list(shared)] * count
         for row, own in self.notes.items():
-            notes[row] = [*own, *shared]
+            notes[row] = [*own, *shared] if shared else own
         return notes
 
     def spread(self, rows: Ints, size: int) -> "Answers":

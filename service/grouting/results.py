@@ -1,6 +1,7 @@
 """The JSON form of an answer, declared once for both OpenAPI and the code that builds it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import isnan
 from typing import Any, Literal, NotRequired
 
@@ -20,6 +21,7 @@ from service.models.card import Card
 from service.models.result import Result
 
 Verdict = Literal["groutable", "field_trial", "not_groutable"]
+_PLAIN = ("reason", "verdict", "would_decide", "score", "probability", "domain")
 
 
 class Rule(TypedDict):
@@ -68,28 +70,22 @@ def results(
     references: Sequence[str | None],
 ) -> list[GroutabilityResult]:
     cells = {name: column.tolist() for name, column in answers.columns.items()}
-    rules = [(cells[name], cells[f"{name}_weight"]) for name in RULE_RESULTS]
+    rules = _rules(cells)
     results: list[GroutabilityResult] = [
         {
-            "reason": cells["reason"][row],
-            "verdict": cells["verdict"][row],
-            "would_decide": cells["would_decide"][row],
-            "score": cells["score"][row],
-            "probability": cells["probability"][row],
-            "rules": [
-                {
-                    "rule": words[row],
-                    "weight": weights[row],
-                    "holds": "in_part" if words[row].endswith(IN_PART) else "fully",
-                }
-                for words, weights in rules
-                if words[row]
-            ],
-            "domain": cells["domain"][row],
-            "notes": notes[row],
+            "reason": reason,
+            "verdict": verdict,
+            "would_decide": deciding,
+            "score": score,
+            "probability": probability,
+            "rules": strongest,
+            "domain": domain,
+            "notes": own_notes,
             "reference": reference,
         }
-        for row, reference in enumerate(references)
+        for reason, verdict, deciding, score, probability, domain, strongest, own_notes, reference in zip(
+            *(cells[name] for name in _PLAIN), rules, notes, references, strict=True
+        )
     ]
     for name, column in places(rows).items():
         for result, cell in zip(results, column, strict=True):
@@ -102,6 +98,21 @@ def results(
     if "coarsest_cement" in cells:
         _add_cements(results, cells)
     return results
+
+
+def _rules(cells: dict[str, list[Any]]) -> list[list[Rule]]:
+    """Each row's strongest rules, of those that fire."""
+    rules: list[list[Rule]] = [[] for _ in cells["verdict"]]
+    for name in RULE_RESULTS:
+        for own, words, weight in zip(rules, cells[name], cells[f"{name}_weight"], strict=True):
+            if words:
+                own.append({"rule": words, "weight": weight, "holds": _holds(words)})
+    return rules
+
+
+@lru_cache(maxsize=4096)
+def _holds(words: str) -> Literal["fully", "in_part"]:
+    return "in_part" if words.endswith(IN_PART) else "fully"
 
 
 def places(rows: Rows) -> dict[str, list[Any]]:
