@@ -15,9 +15,9 @@ from service.core.units import FACTORS, unit_of
 from service.grouting import fis, rulebook
 from service.grouting.anfis import Engine, RuleBase
 from service.grouting.case import INPUTS
+from service.grouting.monotonicity import LIMITS
 from service.grouting.parameters import VerdictParameters
 from service.grouting.task import GROUTABILITY
-from service.grouting.trends import LIMITS
 from service.models.card import Source
 from service.models.model import Model
 from service.models.package import Export, package

@@ -12,7 +12,7 @@ from service.core.arrays import Floats
 from service.core.errors import InputError, describe
 from service.core.limits import MAX_CEMENTS
 from service.core.rows import Rows
-from service.grouting import bounds, case, trials
+from service.grouting import bounds, case, trial_order
 from service.grouting.predictor import GroutabilityPredictor
 from service.models.model import Model
 
@@ -100,7 +100,7 @@ def predict_for(
         soils, answers = _with_candidates(predictor, soils, cements, extrapolate, flat)
     else:
         answers = predictor.answer(soils, extrapolate, flat)
-    answers.columns |= trials.suggest(soils, answers.columns["verdict"] == "field_trial")
+    answers.columns |= trial_order.suggest(soils, answers.columns["verdict"] == "field_trial")
     return answers.spread(sound, len(rows)) if rows.problems else answers
 
 

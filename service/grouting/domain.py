@@ -9,8 +9,8 @@ from service.core.arrays import Floats, Mask
 from service.core.domain import Range
 from service.core.rows import Rows
 from service.grouting.bounds import Bounds
+from service.grouting.monotonicity import COARSER, PASSING, RATIO
 from service.grouting.parameters import GradingLimits, VerdictParameters
-from service.grouting.trends import COARSER, PASSING, RATIO
 
 # Added to each input before its logarithm is taken, so that a value of zero has one.
 OFFSETS = np.array([[0.0], [20], [20], [10], [0]])

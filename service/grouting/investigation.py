@@ -13,7 +13,7 @@ from service.core.answers import Answers
 from service.core.arrays import Floats, Ints, significant
 from service.core.limits import MAX_TEXT_LENGTH
 from service.core.rows import Rows
-from service.grouting import strata, trials
+from service.grouting import strata, trial_order
 from service.grouting.catalogue import DEPTH
 from service.grouting.cements import Cement, column_of
 from service.grouting.grading import Curves
@@ -100,7 +100,7 @@ def summarise(
         "verdicts": _counts(answers, names, np.arange(len(rows))),
         "strata": _strata(rows, answers, names, samples, geology),
         "boreholes": _boreholes(samples, geology),
-        "try_first": [samples[row] for row in trials.chosen(answers)],
+        "try_first": [samples[row] for row in trial_order.chosen(answers)],
     }
 
 

@@ -10,7 +10,15 @@ from service.core.answers import Answers, Note
 from service.core.arrays import Floats, Ints, Mask, significant
 from service.core.domain import DOMAINS, INSIDE, NEAR, OUTSIDE, Ranges
 from service.core.rows import Rows
-from service.grouting import bounds, case, formulas, measurement, notes, rulebook, strata
+from service.grouting import (
+    bounds,
+    case,
+    criteria_results,
+    next_measurement,
+    notes,
+    rulebook,
+    strata,
+)
 from service.grouting.anfis import Inference
 from service.grouting.bounds import Bounds
 from service.grouting.criteria import GROUTABLE, NOT_GROUTABLE, VERDICTS
@@ -70,7 +78,7 @@ class GroutabilityPredictor:
         inference = self.judge.scorer.engine.infer(x, 1 if flat else len(RULE_RESULTS))
         score = as_score(inference.output)
         decision = self.judge.decide(known, extrapolate, None if is_ranged.any() else score)
-        deciding = measurement.would_decide(self.judge, known, decision, extrapolate)
+        deciding = next_measurement.would_decide(self.judge, known, decision, extrapolate)
 
         answers = Answers({})
         level = self._level(known, decision, known.rule_inputs[0], answers)
@@ -94,10 +102,10 @@ class GroutabilityPredictor:
             answers.columns |= _curve_readings(rows) | _estimated_ranges(known)
         return answers
 
-    def screens(self, rows: Rows) -> list[dict[str, formulas.Screen]]:
+    def screens(self, rows: Rows) -> list[dict[str, criteria_results.Screen]]:
         """The published criteria across the ranges that this model uses, for sound rows."""
         self.check(rows)
-        return formulas.screens(bounds.of(rows, self.judge.assumed))
+        return criteria_results.screens(bounds.of(rows, self.judge.assumed))
 
     def _rests_on_uniform_soil(self, rows: Rows, decision: Decision) -> Mask:
         """A pass with no D10, from a model whose trials had none either."""

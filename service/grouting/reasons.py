@@ -7,7 +7,7 @@ import numpy as np
 from service.core.arrays import Floats, Mask, Texts
 from service.grouting.bounds import Bounds
 from service.grouting.criteria import CRITERIA, FIELD_TRIAL, TOO_FINE_BELOW
-from service.grouting.measurement import Deciding
+from service.grouting.next_measurement import Deciding
 from service.grouting.parameters import GradingLimits
 from service.grouting.verdict import VERDICT_OF_CAUSE, Cause, Decision, Judge
 from service.models.card import Card

@@ -14,7 +14,7 @@ from service.core.domain import Domain
 from service.core.rows import Rows
 from service.grouting.case import PLACE_LABELS
 from service.grouting.cements import OWN_RESULTS, column_of
-from service.grouting.formulas import Screen
+from service.grouting.criteria_results import Screen
 from service.grouting.predictor import GRADING_RESULTS, RANGE_RESULTS, RULE_RESULTS
 from service.grouting.rulebook import IN_PART
 from service.models.card import Card

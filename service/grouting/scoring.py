@@ -8,7 +8,7 @@ from service.core.arrays import Floats, Ints
 from service.core.domain import Range
 from service.grouting.anfis import Engine, RuleBase
 from service.grouting.membership import FuzzySet
-from service.grouting.trends import COARSER, LIMITS, never_worsens
+from service.grouting.monotonicity import COARSER, LIMITS, never_worsens
 
 _DECIMALS = 7  # so that no score shows digits that are only arithmetic
 _EVEN_NODES = 13  # across the domain: several between one set and the next

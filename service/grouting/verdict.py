@@ -14,9 +14,9 @@ from service.grouting.anfis import RuleBase
 from service.grouting.bounds import ASSUMED_BY_SCREENS, Assumed, Bounds
 from service.grouting.criteria import FIELD_TRIAL, GROUTABLE, NOT_GROUTABLE, TOO_FINE_BELOW
 from service.grouting.domain import Envelope, Placement
+from service.grouting.monotonicity import RATIO
 from service.grouting.parameters import EVEN_SCORE, VerdictParameters
 from service.grouting.scoring import Scorer
-from service.grouting.trends import RATIO
 from service.models.card import Card
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from service.concrete.imposed import impose
 from service.concrete.specification import Specification
 from service.core.answers import Answers
-from service.grouting import cements, trials
+from service.grouting import cements, trial_order
 from service.grouting.cements import Cement
 from service.grouting.investigation import Investigation, summarise
 from service.grouting.task import GROUTABILITY
@@ -37,7 +37,7 @@ class Predicted(NamedTuple):
                 return f"{location[row]} at {depth[row]:g} m"
             return self.sheet.place(row)
 
-        return trials.advice(self.answers, name)
+        return trial_order.advice(self.answers, name)
 
 
 def predict_file(

@@ -9,7 +9,7 @@ from service.core.rows import Rows
 from service.grouting import bounds, case
 from service.grouting.bounds import DENSITY, FINE_END, Assumed, Bounds
 from service.grouting.catalogue import OUTCOME
-from service.grouting.trends import RATIO
+from service.grouting.monotonicity import RATIO
 from service.reading.sheet import Sheet
 from training.dataset import Dataset
 

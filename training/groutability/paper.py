@@ -15,7 +15,7 @@ from service.core.errors import InputError
 from service.grouting.anfis import RuleBase
 from service.grouting.case import INPUTS
 from service.grouting.fis import MAX_SETS
-from service.grouting.trends import LIMITS
+from service.grouting.monotonicity import LIMITS
 from training.groutability import hybrid
 from training.groutability.layers import outputs
 from training.groutability.validation import folds

@@ -8,7 +8,7 @@ import numpy as np
 from service.core.arrays import Floats
 from service.grouting.anfis import RuleBase, grid
 from service.grouting.membership import FuzzySet
-from service.grouting.trends import LIMITS
+from service.grouting.monotonicity import LIMITS
 
 _JUST_UNDER = 0.999  # leaves room for rounding in the proof that the output never falls
 

@@ -9,8 +9,8 @@ from service.core.domain import Range
 from service.grouting.case import INPUTS
 from service.grouting.criteria import TOO_FINE_BELOW
 from service.grouting.domain import OFFSETS, logs
+from service.grouting.monotonicity import DENSITY, LIMITS, RATIO
 from service.grouting.parameters import Cloud, GradingLimits
-from service.grouting.trends import DENSITY, LIMITS, RATIO
 from training.groutability.cases import Trials, recorded
 
 # Assumed: what a programme of trials usually spans, as a line of two ends for each input.

@@ -23,8 +23,8 @@ from service.core.domain import Range
 from service.grouting.anfis import RuleBase
 from service.grouting.criteria import CRITERIA
 from service.grouting.domain import OFFSETS, logs
+from service.grouting.monotonicity import RATIO, output_limits
 from service.grouting.parameters import EVEN_SCORE
-from service.grouting.trends import RATIO, output_limits
 from training.groutability import partition
 from training.groutability.layers import gradients, outputs, responses, strengths
 from training.groutability.region import USUAL_SPANS

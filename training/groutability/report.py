@@ -14,9 +14,9 @@ from service.grouting import rulebook
 from service.grouting.anfis import RuleBase
 from service.grouting.case import INPUTS
 from service.grouting.criteria import CRITERIA
+from service.grouting.monotonicity import RATIO
 from service.grouting.parameters import VerdictParameters
 from service.grouting.tally import DECISIVE, Tally
-from service.grouting.trends import RATIO
 from service.models.model import Model
 from training.groutability import paper, regularised
 from training.groutability.cases import Trials

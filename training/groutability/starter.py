@@ -19,8 +19,8 @@ from service.grouting import criteria
 from service.grouting.anfis import RuleBase
 from service.grouting.bounds import UNIFORM_D15_D10
 from service.grouting.case import INPUTS, LAYOUT
+from service.grouting.monotonicity import LIMITS, RATIO, output_limits
 from service.grouting.parameters import VerdictParameters
-from service.grouting.trends import LIMITS, RATIO, output_limits
 from service.models.package import Export
 from training.groutability import partition
 from training.groutability.export import export

@@ -11,9 +11,9 @@ from service.core.errors import InputError
 from service.grouting import bounds, criteria
 from service.grouting.catalogue import OUTCOME
 from service.grouting.criteria import CRITERIA
+from service.grouting.monotonicity import RATIO
 from service.grouting.parameters import VerdictParameters
 from service.grouting.tally import Tally
-from service.grouting.trends import RATIO
 from service.grouting.verdict import VERDICT_OF_CAUSE, by_screens
 from service.models.model import Model
 from training.groutability import methods, region, report, validation

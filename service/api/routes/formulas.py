@@ -14,7 +14,7 @@ from service.api.single import in_microbatch, or_errors
 from service.core.units import unit_of
 from service.grouting import case
 from service.grouting.criteria import CRITERIA
-from service.grouting.formulas import CriterionResult, findings
+from service.grouting.criteria_results import CriterionResult, findings
 
 router = APIRouter(prefix="/empirical-formulas", tags=["formulas"], route_class=DirectRoute)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from service.grouting.anfis import Engine, RuleBase, grid
 from service.grouting.membership import FuzzySet
-from service.grouting.trends import COARSER, LIMITS, RATIO, never_worsens, output_limits
+from service.grouting.monotonicity import COARSER, LIMITS, RATIO, never_worsens, output_limits
 from training.groutability import partition
 
 SEEDS = st.integers(0, 10_000)

@@ -7,7 +7,7 @@ import pytest
 
 from service.core.errors import InputError
 from service.core.rows import Rows
-from service.grouting import case, cements, trials
+from service.grouting import case, cements, trial_order
 from service.models.store import STARTERS
 from service.tasks import open_store
 from tests.service.grouting.questions import EXAMPLE, ask
@@ -51,12 +51,12 @@ def test_trials_bisect_the_undecided_samples():
     priority, settles = answers.columns["trial_priority"], answers.columns["trial_settles"]
     assert (priority[4], settles[4]) == (1, 4)
     assert np.flatnonzero(priority > 0).tolist() == [2, 4, 6]
-    line = trials.advice(answers, lambda row: f"S{row}")
+    line = trial_order.advice(answers, lambda row: f"S{row}")
     assert line.startswith("Samples to try first: S4, ") and "of the 7 undecided" in line
 
 
 def test_there_is_no_advice_when_everything_is_decided():
-    assert trials.advice(predicted([0.05, 2], "micro=12/14/18"), str) == ""
+    assert trial_order.advice(predicted([0.05, 2], "micro=12/14/18"), str) == ""
 
 
 @pytest.mark.parametrize("site", ["site_a.ags", "site_b.ags", "site_c_ags3.ags"])

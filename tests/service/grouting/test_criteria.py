@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from service.api.examples import GROUTABILITY
 from service.grouting import case
-from service.grouting.formulas import findings
+from service.grouting.criteria_results import findings
 
 
 def apply(**fields):

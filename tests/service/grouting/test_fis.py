@@ -10,7 +10,7 @@ from benchmarks.groutability_sites import as_rows, site, trained_on
 from service.commands.fis import export_fis, import_fis, model_of
 from service.core.errors import InputError
 from service.grouting.case import INPUTS
-from service.grouting.trends import LIMITS
+from service.grouting.monotonicity import LIMITS
 from service.models.store import STARTERS
 from service.tasks import open_store
 from training.groutability.paper import TYPES

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.groutability_sites import site, trained_on
 from service.grouting import case, criteria
-from service.grouting.trends import RATIO
+from service.grouting.monotonicity import RATIO
 from tests.service.grouting.questions import BARE, FEW, SEEDS, SILT, ask, cases, codes, rows_of
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from service.grouting import rulebook, trends
+from service.grouting import monotonicity, rulebook
 from service.models.store import STARTERS
 from service.tasks import open_store
 from training.starters import build
@@ -25,5 +25,5 @@ def test_it_has_the_papers_architecture_and_no_measured_rows(shipped):
     assert (base.counts, len(base.rules), base.consequents.size) == ((2, 3, 3, 3, 3), 162, 972)
     assert sum(len(one.parameters) for sets in base.sets for one in sets) == 56
     assert (shipped.card.measured_rows, shipped.card.notes[0]["code"]) == (0, "starter_model")
-    assert trends.output_limits(base) == (0, 1)
-    assert all(trends.never_worsens(base, line) for line in trends.COARSER)
+    assert monotonicity.output_limits(base) == (0, 1)
+    assert all(monotonicity.never_worsens(base, line) for line in trends.COARSER)

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.groutability_accuracy import Measured, measure, starter
 from benchmarks.groutability_sites import KINDS, as_rows, as_uniform_sands, site, trained_on
 from service.core.errors import InputError
-from service.grouting import rulebook, trends
+from service.grouting import monotonicity, rulebook
 from service.grouting.criteria import VERDICTS
 from service.models.judgement import judge
 from service.tasks import open_store
@@ -198,7 +198,7 @@ def test_awkward_files_give_a_bounded_monotone_model(awkward):
         case "zeros":
             x[1:4, ::2] = 0
     model, trained = trained_on(x, outcome)
-    low, high = trends.output_limits(rulebook.read(model.files[rulebook.RULES_FILE])[0])
+    low, high = monotonicity.output_limits(rulebook.read(model.files[rulebook.RULES_FILE])[0])
     assert trends.RATIO in model.predictor.judge.scorer.ordered and 0 <= low <= high <= 1
     chance = model.predictor.answer(as_rows(x), False).columns["probability"]
     chance = chance[~np.isnan(chance)]

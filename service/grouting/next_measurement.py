@@ -10,7 +10,7 @@ from service.core.rows import Rows
 from service.grouting.bounds import DENSITY, SOIL_GRADING, Bounds
 from service.grouting.case import GROUT_SIZES, LAYOUT
 from service.grouting.criteria import FIELD_TRIAL
-from service.grouting.trends import DENSITY as DENSITY_LINE
+from service.grouting.monotonicity import DENSITY as DENSITY_LINE
 from service.grouting.verdict import Cause, Decision, Judge
 
 # What each test would give, with the easiest test first: the cement's maker has its grading, a
