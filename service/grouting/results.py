@@ -70,22 +70,20 @@ def results(
     references: Sequence[str | None],
 ) -> list[GroutabilityResult]:
     cells = {name: column.tolist() for name, column in answers.columns.items()}
-    rules = _rules(cells)
+    by_row = zip(*(cells[name] for name in _PLAIN), _rules(cells), notes, references, strict=True)
     results: list[GroutabilityResult] = [
         {
             "reason": reason,
             "verdict": verdict,
             "would_decide": deciding,
             "score": score,
-            "probability": probability,
-            "rules": strongest,
+            "probability": chance,
+            "rules": rules,
             "domain": domain,
-            "notes": own_notes,
+            "notes": noted,
             "reference": reference,
         }
-        for reason, verdict, deciding, score, probability, domain, strongest, own_notes, reference in zip(
-            *(cells[name] for name in _PLAIN), rules, notes, references, strict=True
-        )
+        for reason, verdict, deciding, score, chance, domain, rules, noted, reference in by_row
     ]
     for name, column in places(rows).items():
         for result, cell in zip(results, column, strict=True):

@@ -26,4 +26,4 @@ def test_it_has_the_papers_architecture_and_no_measured_rows(shipped):
     assert sum(len(one.parameters) for sets in base.sets for one in sets) == 56
     assert (shipped.card.measured_rows, shipped.card.notes[0]["code"]) == (0, "starter_model")
     assert monotonicity.output_limits(base) == (0, 1)
-    assert all(monotonicity.never_worsens(base, line) for line in trends.COARSER)
+    assert all(monotonicity.never_worsens(base, line) for line in monotonicity.COARSER)

@@ -199,7 +199,7 @@ def test_awkward_files_give_a_bounded_monotone_model(awkward):
             x[1:4, ::2] = 0
     model, trained = trained_on(x, outcome)
     low, high = monotonicity.output_limits(rulebook.read(model.files[rulebook.RULES_FILE])[0])
-    assert trends.RATIO in model.predictor.judge.scorer.ordered and 0 <= low <= high <= 1
+    assert monotonicity.RATIO in model.predictor.judge.scorer.ordered and 0 <= low <= high <= 1
     chance = model.predictor.answer(as_rows(x), False).columns["probability"]
     chance = chance[~np.isnan(chance)]
     assert ((chance > 0) & (chance < 1)).all() and rendered(model, trained)
