@@ -59,7 +59,6 @@ FILE_ANSWERS: dict[int | str, dict[str, Any]] = {
     200: {"description": "JSON in the form that was sent, or a table for a file",
           "content": {"text/csv": _FILE, XLSX: _FILE}},
 }  # fmt: skip
-REPORT = {"text/html": {"schema": {"type": "string"}}}
 # Generators choose a client's result from the first type, and for this one they give a file.
 ONLY_FILE_ANSWERS: dict[int | str, dict[str, Any]] = {
     200: {"description": "The table with its answers, as CSV or XLSX",
@@ -69,4 +68,5 @@ ONLY_FILE_ANSWERS: dict[int | str, dict[str, Any]] = {
 
 def with_report(answers: dict[int | str, dict[str, Any]]) -> dict[int | str, dict[str, Any]]:
     """These answers, or with `format=html` a report."""
-    return {200: answers[200] | {"content": answers[200]["content"] | REPORT}}
+    report = {"text/html": {"schema": {"type": "string"}}}
+    return {200: answers[200] | {"content": answers[200]["content"] | report}}

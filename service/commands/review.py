@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from service.commands.options import add_answer, add_table, reading
-from service.commands.results import deliver_table, is_workbook
+from service.commands.results import deliver_table, is_page, is_workbook
 from service.commands.shared import choose_model, tell_reading
 from service.commands.spec import add_spec, add_terms, chosen_spec, terms
 from service.commands.terminal import deliver, refuse_overwrite, say
@@ -72,14 +72,10 @@ def run(arguments: Namespace) -> int:
     return 1 if reviewed.register.rows.problems else 0
 
 
-def _is_page(output: Path | None) -> bool:
-    return output is not None and output.suffix.lower() in (".html", ".htm")
-
-
 def _outputs(arguments: Namespace) -> list[Path | None]:
     outputs = [arguments.output]
     if path := arguments.report:
-        if not (_is_page(path) or is_workbook(path)):
+        if not (is_page(path) or is_workbook(path)):
             raise InputError("name the report .html or .xlsx; for a PDF, print the .html")
         outputs.append(path)
     for output in outputs:
@@ -88,7 +84,7 @@ def _outputs(arguments: Namespace) -> list[Path | None]:
 
 
 def _write(reviewed: ReviewedRun, output: Path | None, title: str, file_name: str) -> None:
-    if _is_page(output):
+    if is_page(output):
         return deliver(report.html(reviewed, title, file_name), output)
     workbook = is_workbook(output)
     tabs = summary.tabs(reviewed, title, file_name) if workbook else {}

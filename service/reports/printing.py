@@ -7,13 +7,13 @@ the same bytes.
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from service.core.prose import counted
-from service.models.model import Model
+from service.core.prose import counted, figure
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"  # its own style sheet alone
+_WHOLE_NUMBERS_FROM = 99.5  # where three significant digits leave no decimals
 
 
 @cache
@@ -27,7 +27,7 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["counted"] = counted
+    environment.filters |= {"counted": counted, "figure": _figure}
     return environment
 
 
@@ -35,12 +35,11 @@ def render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(**values).encode()
 
 
-def model_identities(model: Model) -> list[tuple[str, str]]:
-    """The lines of a report's provenance that name the model and the software."""
-    given = model.provenance
-    basis = given["basis"].replace("_", " ")
-    return [
-        ("Model", f"{given['id']} ({basis}, {given['measured_rows']} measured rows)"),
-        ("Model SHA-256", given["sha256"]),
-        ("Software", f"groutwall {given['groutwall_version']}"),
-    ]
+def _figure(value: float | None, *limits: float | None) -> str:
+    """With the digits that show on which side of the nearest limit it lies."""
+    if value is None:
+        return ""
+    given = [limit for limit in limits if limit is not None]
+    text = figure(value, *sorted(given, key=lambda limit: abs(limit - value))[:1])
+    # Zeros at the end keep a column of strengths in line: 2.40 above 2.37.
+    return max(text, f"{value:#.3g}", key=len) if value < _WHOLE_NUMBERS_FROM else text

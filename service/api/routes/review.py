@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from service.api import batch_docs, bodies, errors, examples
 from service.api.admission import heavy
-from service.api.files import FileOptions, table_response
+from service.api.files import FileOptions, report_response, table_response
 from service.api.json_parts import LongList, json_parts
 from service.api.routing import DirectRoute, QueryError
 from service.api.single import model_for
@@ -60,16 +60,7 @@ _RESULTS = [
 ]
 _REVIEW = {"results": _RESULTS, "spec": examples.STRENGTH["spec"]}
 
-_OTHER_FORMATS: dict[int | str, dict[str, Any]] = {
-    200: {
-        "content": {
-            "text/html": {"schema": {"type": "string"}},
-            **batch_docs.FILE_ANSWERS[200]["content"],
-        }
-    }
-}
-# The report needs nothing but its own style sheet.
-_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_OTHER_FORMATS = batch_docs.with_report({200: {"content": batch_docs.FILE_ANSWERS[200]["content"]}})
 _Heading = Annotated[str | None, Field(max_length=MAX_TEXT_LENGTH, description="For a report.")]
 
 
@@ -205,9 +196,7 @@ def results_review(
         "X-Verdict": reviewed.review.findings["verdict"]["outcome"],
     }
     if options.format == "html":
-        page = report.html(reviewed, options.title, options.name)
-        headers["Content-Security-Policy"] = _REPORT_POLICY
-        return Response(page, headers=headers, media_type="text/html")
+        return report_response(report.html(reviewed, options.title, options.name), headers)
     workbook = options.format == "xlsx"
     tabs = summary.tabs(reviewed, options.title, options.name) if workbook else {}
     columns = summary.row_columns(reviewed, workbook)

@@ -1,23 +1,16 @@
-"""The geometry of a stratum's grading envelope. The template draws it as inline SVG."""
+"""The geometry of a stratum's grading envelope."""
 
 from collections.abc import Sequence
 from math import ceil, floor, log10
-from typing import NamedTuple
 
 import numpy as np
 
 from service.grouting.investigation import Envelope
+from service.reports.chart import Chart, Frame
 
-WIDTH, HEIGHT = 300, 170  # of the drawing, in its own units
-LEFT, RIGHT, TOP, BOTTOM = 30, WIDTH - 18, 8, HEIGHT - 20  # of the plot within it
+_FRAME = Frame(width=300, height=172, left=30, right=282, top=8, bottom=150)
 _PASSING_TICKS = (0, 15, 50, 100)  # with the line on which D15 is read
 _USUAL_SIZES_MM = (0.01, 10.0)  # every chart shows at least these
-
-
-class Chart(NamedTuple):
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
-    band: str  # SVG path data
 
 
 def envelope_charts(envelopes: Sequence[Envelope]) -> list[Chart]:
@@ -26,10 +19,12 @@ def envelope_charts(envelopes: Sequence[Envelope]) -> list[Chart]:
     first, last = floor(log10(min(sizes))), ceil(log10(max(sizes)))
 
     def x(size_mm: float) -> float:
-        return round(float(np.interp(log10(size_mm), (first, last), (LEFT, RIGHT))), 1)
+        return round(
+            float(np.interp(log10(size_mm), (first, last), (_FRAME.left, _FRAME.right))), 1
+        )
 
     def y(passing_pct: float) -> float:
-        return round(BOTTOM - (BOTTOM - TOP) * passing_pct / 100, 1)
+        return round(_FRAME.bottom - (_FRAME.bottom - _FRAME.top) * passing_pct / 100, 1)
 
     def band(one: Envelope) -> str:
         upper = zip(one["size_mm"], one["upper_passing_pct"], strict=True)
@@ -38,4 +33,7 @@ def envelope_charts(envelopes: Sequence[Envelope]) -> list[Chart]:
 
     x_ticks = [(x(10.0**power), f"{10.0**power:g}") for power in range(first, last + 1)]
     y_ticks = [(y(tick), str(tick)) for tick in _PASSING_TICKS]
-    return [Chart(x_ticks, y_ticks, band(one)) for one in envelopes]
+    return [
+        Chart("Grading envelope", _FRAME, x_ticks, y_ticks, True, [("band", band(one))])
+        for one in envelopes
+    ]

@@ -57,7 +57,6 @@ def html(predicted: Predicted, model: Model, data: bytes, title: str, file_name:
         is_simulated=any("simulated" in origin.lower() for origin in origins),
         model_notes=[note["message"] for note in model.notes],
         envelopes=list(zip(drawn, envelopes, strict=True)),
-        frame=charts,
         examples=logs.first_descriptions(found["boreholes"]),
         logs=logs.logs(found["boreholes"], _MOST_SAMPLES),
         undecided=undecided,
@@ -69,7 +68,7 @@ def html(predicted: Predicted, model: Model, data: bytes, title: str, file_name:
         error_count=len(rows.problems),
         inputs=_inputs(rows, predicted.cements),
         remarks=sheet.told(),
-        identities=[*_source(predicted, data, file_name), *printing.model_identities(model)],
+        identities=_identities(predicted, model, data, file_name),
         most_lines=_MOST_LINES,
         most_samples=_MOST_SAMPLES,
     )
@@ -132,9 +131,12 @@ def _span(low: float, high: float) -> str:
     return " to ".join(dict.fromkeys(map(figure, (low, high))))
 
 
-def _source(predicted: Predicted, data: bytes, file_name: str) -> list[tuple[str, str]]:
-    """What is needed to read the file in the same way again."""
-    sheet = predicted.sheet
+def _identities(
+    predicted: Predicted, model: Model, data: bytes, file_name: str
+) -> list[tuple[str, str]]:
+    """What is needed to repeat the report."""
+    sheet, used = predicted.sheet, model.provenance
+    basis = used["basis"].replace("_", " ")
     lines = [
         ("File", file_name or "no name was given"),
         ("File SHA-256", sha256(data).hexdigest()),
@@ -143,5 +145,8 @@ def _source(predicted: Predicted, data: bytes, file_name: str) -> list[tuple[str
         ("Columns that this replaced", ", ".join(sheet.replaced)),
         ("Columns carried as labels", ", ".join(sheet.carried)),
         ("Options", "; ".join(predicted.settings)),
+        ("Model", f"{used['id']} ({basis}, {used['measured_rows']} measured rows)"),
+        ("Model SHA-256", used["sha256"]),
+        ("Software", f"groutwall {used['groutwall_version']}"),
     ]
     return [(what, text) for what, text in lines if text]

@@ -1,15 +1,12 @@
-"""The geometry of the report's charts. `report.html` draws them as inline SVG.
-
-No plotting library is used, so that an install without training can write the report.
-"""
+"""The geometry of the acceptance report's charts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from math import ceil, floor, log10
 
 import numpy as np
 
 from service.core.arrays import Floats, Mask
+from service.reports.chart import Chart, Frame
 from service.review.control.charts import ChartPair, Control
 from service.review.control.cusum import TUNING
 from service.review.schema import BatchStanding, Named, SetGroup, SetResult
@@ -22,22 +19,6 @@ _TICKS = 5
 _LABEL_LENGTH = 14  # characters, so that five labels fit side by side
 _LOG_RANGE = 30  # values that span more than this factor, as permeabilities do, go on a log axis
 _CUSUM_NAMES = {"off_model": "against the model", "change": "against earlier results"}
-
-
-@dataclass
-class Chart:
-    """Positions are in the drawing's units. A `style` is a class in the report's style sheet."""
-
-    title: str
-    x_ticks: list[tuple[int, str]]
-    y_ticks: list[tuple[int, str]]
-    paths: list[tuple[str, str]] = field(default_factory=list)  # style, SVG path data
-    legend: list[tuple[str, str]] = field(default_factory=list)  # style, meaning
-
-    def draw(self, style: str, meaning: str, path: str) -> None:
-        if path:
-            self.paths.append((style, path))
-            self.legend.append((style, meaning))
 
 
 class _Axes:
@@ -60,7 +41,7 @@ class _Axes:
         x_ticks = [(int(self.x[at]), label(at)[-_LABEL_LENGTH:]) for at in shown.tolist()]
         heights = self.y(self.ticks).astype(int).tolist()
         y_ticks = [(y, f"{tick + 0.0:g}") for y, tick in zip(heights, self.ticks, strict=True)]
-        return Chart(title, x_ticks, y_ticks)
+        return Chart(title, Frame(WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM), x_ticks, y_ticks)
 
     def _each(self, form: str, *columns: Floats) -> list[str]:
         """Points that fall on one spot are drawn once, which bounds the report's size."""

@@ -1,24 +1,17 @@
-"""The acceptance report: one HTML file with no script and no link, made to be printed.
-
-It holds no time of day, so the same file, model and terms always give the same bytes.
-"""
+"""The acceptance report, as one printable page."""
 
 from collections import defaultdict
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from service.core.prose import figure
+from service.reports import printing
+from service.reports.chart import Chart
 from service.reports.review import charts, summary
 from service.reports.review.reading import ReviewedRun
 from service.review.control.cusum import SMALLEST_GROUP, TUNING
 from service.review.schema import BatchStanding, Findings, Named, SetResult
 
-if TYPE_CHECKING:
-    from jinja2 import Template
-
 # Beyond these a report is no longer one to print. It says what it leaves to the workbook.
 _MOST_LINES, _MOST_SETS, _MOST_CHARTS = 100, 400, 8
-_WHOLE_NUMBERS_FROM = 99.5  # where three significant digits leave no decimals
 _FEWEST_POINTS, _MOST_FORECASTS = 3, 100  # in one chart
 # The notes that bear on what the report says. The others advise whoever runs the software.
 _NOTES_FOR_A_CLIENT = (
@@ -35,31 +28,6 @@ _STATUSES = {
 }
 
 
-@cache
-def _template() -> "Template":
-    import jinja2  # only a report needs it
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["figure"] = _figure
-    return environment.get_template("report.html")
-
-
-def _figure(value: float | None, *limits: float | None) -> str:
-    """With the digits that show on which side of the nearest limit it lies."""
-    if value is None:
-        return ""
-    given = [limit for limit in limits if limit is not None]
-    text = figure(value, *sorted(given, key=lambda limit: abs(limit - value))[:1])
-    # Zeros at the end keep a column of strengths in line: 2.40 above 2.37.
-    return max(text, f"{value:#.3g}", key=len) if value < _WHOLE_NUMBERS_FROM else text
-
-
 def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
     findings = reviewed.review.findings
     # The starter rests on no test, so to differ from it says nothing of the plant.
@@ -67,7 +35,8 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
     failures = _of_each_property(findings, "failures")
     notes = [note["message"] for note in findings["notes"] if note["code"] in _NOTES_FOR_A_CLIENT]
     drawn, left_out = _control_charts(reviewed, kinds)
-    page = _template().render(
+    return printing.render(
+        "review/report.html",
         title=title,
         findings=findings,
         heading=summary.heading(reviewed),
@@ -88,12 +57,10 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
         identities=summary.identities(reviewed, file_name),
         carried=lambda named: _carried(reviewed, named),
         statuses=_STATUSES,
-        frame=charts,
         words=summary,
         most_lines=_MOST_LINES,
         most_sets=_MOST_SETS,
     )
-    return page.encode()
 
 
 def _of_each_property(findings: Findings, part: str) -> list[dict[str, Any]]:
@@ -121,7 +88,7 @@ def _carried(reviewed: ReviewedRun, named: Named) -> str:
     return "; ".join(f"{heading}: {texts[row]}" for heading, texts in columns.items() if texts[row])
 
 
-def _forecast_charts(findings: Findings) -> list[charts.Chart]:
+def _forecast_charts(findings: Findings) -> list[Chart]:
     """The latest batches of each mix."""
     of_mix: dict[str | None, list[BatchStanding]] = defaultdict(list)
     for batch in findings["by_batch"]:
@@ -137,7 +104,7 @@ def _forecast_charts(findings: Findings) -> list[charts.Chart]:
     ]
 
 
-def _control_charts(reviewed: ReviewedRun, kinds: list[str]) -> tuple[list[charts.Chart], int]:
+def _control_charts(reviewed: ReviewedRun, kinds: list[str]) -> tuple[list[Chart], int]:
     """Those with the most points, and how many others there are."""
     control = reviewed.review.control
     pairs = [p for p in control.charts if control.in_period[p.specimen].sum() >= SMALLEST_GROUP]
