@@ -25,6 +25,7 @@ from service.reading.table import check_size
 CHUNK_ROWS = 10_000  # enough that the fixed cost of a chunk is lost in it
 OWN = "other"  # the field that holds a site's own variables
 
+_FREE_TEXT = ("reference", "location", "stratum")  # other text has checks of its own
 _NUMBERS = TypeAdapter(list[float | None], config=Schema.model_config)
 _TEXTS = TypeAdapter(list[Text | None], config=Schema.model_config)
 
@@ -93,7 +94,8 @@ def _parts(size: int) -> Iterator[slice]:
 
 def _from_any_rows(task: Task, given: list[Any]) -> Chunk:
     """Plain and valid rows are turned into columns, which are several times quicker to check."""
-    columns, plain = _as_columns(given), flat_columns(task).keys() & task.schema.model_fields
+    numbers = [name for name, is_text in flat_columns(task).items() if not is_text]
+    columns, plain = _as_columns(given), {*numbers, *_FREE_TEXT} & task.schema.model_fields.keys()
     required = [name for name, field in task.schema.model_fields.items() if field.is_required()]
     if (
         columns

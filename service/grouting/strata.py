@@ -44,4 +44,4 @@ NO_GEOLOGY = Geology("", {}, {})
 
 def is_above_overburden(rows: Rows) -> Mask:
     """Whether the pressure exceeds the total vertical stress. False where no depth is given."""
-    return rows["pressure_kpa"] > UNIT_WEIGHT_KN_M3 * rows["depth_m"]
+    return (rows["pressure_kpa"] / UNIT_WEIGHT_KN_M3) > rows["depth_m"]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from math import ceil, floor, log10
 
-import numpy as np
-
 from service.grouting.investigation import Envelope
 from service.reports.chart import Chart, Frame
 
@@ -19,9 +17,8 @@ def envelope_charts(envelopes: Sequence[Envelope]) -> list[Chart]:
     first, last = floor(log10(min(sizes))), ceil(log10(max(sizes)))
 
     def x(size_mm: float) -> float:
-        return round(
-            float(np.interp(log10(size_mm), (first, last), (_FRAME.left, _FRAME.right))), 1
-        )
+        way = (log10(size_mm) - first) / (last - first)
+        return round(_FRAME.left + (_FRAME.right - _FRAME.left) * way, 1)
 
     def y(passing_pct: float) -> float:
         return round(_FRAME.bottom - (_FRAME.bottom - _FRAME.top) * passing_pct / 100, 1)

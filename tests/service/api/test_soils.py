@@ -1,8 +1,10 @@
 """What a JSON request about a soil gets back, beside its verdict."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from service.api.examples import GROUTABILITY
+from service.api.examples import GROUTABILITY, MIX
 
 INJECTION = {"water_cement_ratio": 1, "pressure_kpa": 150}
 SOIL = {"soil_d10_mm": 0.5, "soil_d15_mm": 0.55, "passing_0_6mm_pct": 20, **INJECTION}
@@ -67,3 +69,23 @@ def test_a_curves_fault_is_told_plainly_at_its_cell(client, curve, faults):
     detail = client.post("/groutability", json=body).json()["detail"]
     assert [(fault["type"], *fault["loc"][2:]) for fault in detail] == faults
     assert all("give " in fault["msg"] or "correct" in fault["msg"] for fault in detail)
+
+
+@pytest.mark.parametrize(
+    ("path", "row"),
+    [
+        ("/groutability/batch", GROUTABILITY),
+        ("/compressive-strength/batch", MIX | {"age_days": 28}),
+    ],
+)
+@given(data=st.data())
+def test_a_row_is_judged_alike_among_plain_rows_and_beside_a_faulty_one(client, path, row, data):
+    """Plain rows are checked as columns, and any others one at a time."""
+    names = st.sampled_from(
+        [*row, "reference", "location", "cast_date", "depth_m", "d15_d85_ratio"]
+    )
+    row = row | data.draw(
+        st.dictionaries(names, st.sampled_from([None, -1, 20, "x", True]), max_size=2)
+    )
+    alone, beside = (client.post(path, json={"rows": rows}).json() for rows in ([row], [row, 0]))
+    assert alone["results"][0] == beside["results"][0]
