@@ -114,7 +114,7 @@ def _tell(reviewed: ReviewedRun) -> None:
     if findings["results_checked"]:
         drift = f"Drift (a false alarm at most once in {findings['false_alarm_interval']} results)"
         _list(drift, _said(findings["drift"]), otherwise="none found")
-        _list("Outliers", _said(findings["outliers"]), otherwise="none found")
+        _list("Outliers", _said(summary.outliers(findings)), otherwise="none found")
     else:
         say("Drift and outliers: not checked.")
     if findings["spec"]:
@@ -169,7 +169,9 @@ def _list(title: str, lines: Sequence[str], indent: str = "", otherwise: str = "
 
 
 def _lines(lines: Sequence[str], indent: str = "") -> None:
+    """The latest of a long list. A property's, which is indented, has the gravest first."""
     if len(lines) > _SHOWN:
-        say(f"{indent}  The last {_SHOWN}; a workbook (-o OUT.xlsx) has them all.")
-    for line in lines[-_SHOWN:]:
+        which = "first" if indent else "last"
+        say(f"{indent}  The {which} {_SHOWN}; a workbook (-o OUT.xlsx) has them all.")
+    for line in lines[:_SHOWN] if indent else lines[-_SHOWN:]:
         say(f"{indent}  {line}")

@@ -57,9 +57,10 @@ class Namer:
         return place if named["name"] == place else f"{named['name']} ({place})"
 
     def finding(self, results: Sequence[Result], detail: str, subject: str = "") -> ResultFinding:
-        """About these results, or with none about `subject`."""
+        """About these results, and named by the first of them unless it is about `subject`."""
         unnamed = dict.fromkeys(Named.__annotations__) | {"name": subject, "remarks": ""}
         named = self.named(results) if results else cast(Named, unnamed)
+        named["name"] = subject or named["name"]
         said = f' Remarks: "{named["remarks"]}"' if named["remarks"] else ""
         name = self.in_full(named)
         message = f"{name}: {detail}{said}" if name else detail[0].upper() + detail[1:]
@@ -157,7 +158,9 @@ def _acceptance(assessment: Assessment, namer: Namer) -> Acceptance:
 
 def _failure(failure: Failure, tests: Tests, namer: Namer) -> FailureFinding:
     detail, group = wording.of_failure(failure, tests), failure.set.group
-    finding = namer.finding(failure.results, detail, wording.group_name(group))
+    finding = namer.finding(
+        failure.results, detail, "" if failure.results else wording.group_name(group)
+    )
     if not failure.results:
         finding["index"], finding["age_days"] = failure.set.specimens[0].row, group.age_days
     return {
@@ -172,9 +175,9 @@ def _failure(failure: Failure, tests: Tests, namer: Namer) -> FailureFinding:
 
 
 def _open_points(points: Iterable[OpenPoint], namer: Namer) -> list[OpenFinding]:
-    """A point that two clauses raise alike, as a bound may, is given once."""
+    """Results that are not yet due come last. A point that two clauses raise is given once."""
     found: dict[tuple[Any, ...], OpenFinding] = {}
-    for point in points:
+    for point in sorted(points, key=lambda point: point.code == "not_yet_due"):
         subject = point.subject
         name = wording.group_name(subject) if isinstance(subject, Group) else subject
         finding = namer.finding(point.results, wording.of_open_point(point), name)

@@ -67,7 +67,9 @@ class Limits:
         return Held(window, age_days if self.measured.ages else None)
 
     def _strictest_of(self, batch: CastBatch) -> tuple[Window, float | None]:
-        stated = [one.limits for one in batch.results if one.limits]
+        stated = list({id(one.limits): one.limits for one in batch.results if one.limits}.values())
+        if len(stated) == 1:
+            return stated[0].windows.get(self.measured.name, _NO_LIMITS), stated[0].age_days
         windows = [own.windows.get(self.measured.name, _NO_LIMITS) for own in stated]
         least = max((w.least for w in windows if w.least is not None), default=None)
         most = min((w.most for w in windows if w.most is not None), default=None)

@@ -1,6 +1,8 @@
 """A register, reviewed: the steps in order, and their findings put together."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import Any, NamedTuple, Self
 
@@ -75,6 +77,21 @@ class Review(NamedTuple):
 NO_TERMS = Terms()
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A review makes a million small objects and no cycles of garbage, so a search for those only
+    takes time: a quarter of it, on a long register.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def review(
     model: Model, register: Register, terms: Terms = NO_TERMS, extrapolate: bool = False
 ) -> Review:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from service.concrete.catalogue import STRENGTH
 from service.reports import printing
 from service.reports.chart import Chart
 from service.reports.review import charts, summary
@@ -19,7 +20,7 @@ _NOTES_FOR_A_CLIENT = (
     "spec_age_assumed", "limit_unlike_results", "short_run", "charted_by_day",
 )  # fmt: skip
 _STATUSES = {
-    "failed": "beyond a limit",
+    "failed": "beyond limit",
     "open": "open",
     "overdue": "overdue",
     "pending": "awaited",
@@ -69,9 +70,15 @@ def _of_each_property(findings: Findings, part: str) -> list[dict[str, Any]]:
 
 
 def _open_points(reviewed: ReviewedRun) -> list[dict[str, Any]]:
-    """Those that need something done come before the results that are not yet due."""
+    """Less the strengths that are not yet due, where the table of forecasts lists them."""
     findings = reviewed.review.findings
-    points = _of_each_property(findings, "open_points")
+    forecast = {(one["name"], one["cast_date"]) for one in findings["by_batch"] if one["forecast"]}
+    points = [
+        point
+        for point in _of_each_property(findings, "open_points")
+        if (point["code"], point["label"]) != ("not_yet_due", STRENGTH.label)
+        or (point["name"], point["cast_date"]) not in forecast
+    ]
     for point in findings["verdict"]["open_points"]:
         row = point["index"] if point["code"] == "row_in_error" else None
         points.append(

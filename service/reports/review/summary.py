@@ -1,14 +1,15 @@
 """A review as small tables, which the report and the workbook both show."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from service.core.arrays import records
-from service.core.prose import counted
+from service.core.prose import counted, figure, joined
 from service.reports.answers import Column, Columns, Tabs, beside
 from service.reports.review.reading import ReviewedRun
 from service.review.register import Register
-from service.review.schema import Acceptance, Findings, SetGroup
+from service.review.schema import Acceptance, Findings, Outlier, SetGroup
 from service.review.verdict import Outcome
 
 DEFAULT_TITLE = "Acceptance report"
@@ -92,6 +93,21 @@ def errors(register: Register) -> list[str]:
     return list(dict.fromkeys(map(register.error, sorted(register.rows.problems))))
 
 
+def outliers(findings: Findings) -> list[Outlier]:
+    """One for each batch and age, however many of its specimens are outliers."""
+    of_set: dict[tuple[Any, ...], list[Outlier]] = defaultdict(list)
+    for found in findings["outliers"]:
+        of_set[found["name"], found["cast_date"], found["age_days"]].append(found)
+    merged: list[Outlier] = []
+    for first, *others in of_set.values():
+        mpa = [figure(found["strength_mpa"]) for found in others]
+        also = f" Also {joined(mpa)} MPa in the same batch." if others else ""
+        merged.append(
+            {**first, "detail": first["detail"] + also, "message": first["message"] + also}
+        )
+    return merged
+
+
 def forecast_check(findings: Findings) -> str:
     check = findings["forecasts"]
     if not check["checked"]:
@@ -108,7 +124,8 @@ def early_warnings(findings: Findings) -> str:
     check, count = findings["forecasts"], len(findings["early_warnings"])
     if not check["awaiting"]:
         return "no batch awaits its strength"
-    found = f"{count or 'none found'} in {counted(check['forecast'], 'batch', 'batches')} forecast"
+    forecast = counted(check["forecast"], "batch that was", "batches that were")
+    found = f"{count or 'none found'} among the {forecast} forecast"
     missed = counted(check["awaiting"] - check["forecast"], "batch", "batches")
     parts = [found] if check["forecast"] else []
     return "; ".join(
@@ -118,7 +135,7 @@ def early_warnings(findings: Findings) -> str:
 
 def group_title(found: Acceptance, group: SetGroup) -> str:
     age = "" if group["age_days"] is None else f" at {group['age_days']:g} days"
-    age = {"set": age, "core": " of cores", "later": " at later ages"}[group["basis"]]
+    age = {"set": age, "core": ", cores", "later": " at later ages"}[group["basis"]]
     return f"{found['label']}{age}" + (group["name"] and f": {group['name']}")
 
 
