@@ -125,7 +125,7 @@ class ConcretePredictor:
                 codes = self._add_columns(answers, rows, unknown, unknown.in_unit())
             if is_limited:
                 verdicts[name] = codes
-        if verdicts.keys() - {STRENGTH.name}:
+        if len(verdicts) > (STRENGTH.name in verdicts):  # some other property has limits
             answers.columns[STRENGTH_CONFORMITY] = answers.columns["conformity"]
             answers.columns["conformity"] = CONFORMITY[conformity.overall(list(verdicts.values()))]
         for name, estimate in list(estimates.items())[1:]:
@@ -183,8 +183,10 @@ class ConcretePredictor:
         codes[undecided & (codes != NO_LIMITS)] = UNCERTAIN
         if tests := conformity.tests_at_age(rows, measured):
             conformity.overrule(codes, tests, look_like_slips(estimate, tests), least, most)
-        if measured.spread <= 1:  # a permeability may well be far inside its limit
-            is_far = np.fmax(least, most) > LIMIT_FACTOR * band[0]
+        # A permeability may well be far inside its limit.
+        if measured.spread <= 1 and np.count_nonzero(
+            is_far := np.fmax(least, most) > LIMIT_FACTOR * band[0]
+        ):
             message = (
                 f"A limit on {measured.label.lower()} is over {LIMIT_FACTOR} times the estimate; "
                 f"check that it is in {measured.unit}."

@@ -69,6 +69,7 @@ class StrengthRequest(bounds.schema_of("Measured", PROPERTIES), _Declared):  # t
 _NUMBERS = {name for name, declared in catalogue.CATALOGUE.items() if not declared.is_text}
 _CATEGORIES = {factor.name for factor in catalogue.FACTORS if factor.is_text}
 _LABELS = {v.name for v in (MIX_ID, LOCATION, CAST_DATE, SPECIMEN_ID, VOID, REMARKS, DATA_ORIGIN)}
+_OF_A_REGISTER = _LABELS | PROPERTY.keys()
 _LIMITS_ALONE = Spec.model_fields.keys()
 
 
@@ -86,10 +87,12 @@ def collect(requests: Sequence[StrengthRequest], with_references: bool = False) 
     rows.problems = problems
     for name, texts in levels.items():
         rows.levels[name] = stripped(texts)
-    for name in given & (_LABELS | {BATCH.name} if with_references else _LABELS):
-        rows.labels[name] = stripped([None if r[name] is None else str(r[name]) for r in fields])
-    for name in given & PROPERTY.keys():
-        bounds.record(rows, name, numbers[name])
+    if with_references or not given.isdisjoint(_OF_A_REGISTER):
+        for name in given & (_LABELS | {BATCH.name}):
+            texts = [None if row[name] is None else str(row[name]) for row in fields]
+            rows.labels[name] = stripped(texts)
+        for name in given & PROPERTY.keys():
+            bounds.record(rows, name, numbers[name])
     if "breaks" in given:
         _gather_breaks(requests, rows)
     for row, specification in whole.items():
