@@ -302,11 +302,18 @@ def unsound_sets(tests: Tests) -> Iterator[OpenPoint]:
 
 
 def unsound_limits(tests: Tests, batches: Sequence[CastBatch]) -> Iterator[OpenPoint]:
-    """Every set must have limits, for a known age, and none laxer than a named specification's."""
+    """Every set must have limits, for a known age, and none laxer than a named specification's.
+
+    Where some mix has limits of its own, every set must name its mix.
+    """
     limits = tests.limits
+    mixes = (limits.specification.mixes or {}).values()
+    differ_by_mix = any(own.window(tests.measured).is_given for own in mixes)
     for one in in_period([*tests.sets, *tests.cores]):
         if not one.group.is_limited:
             yield OpenPoint("no_limits", one.batch, one.specimens)
+        elif differ_by_mix and not one.batch.name.mix_id:
+            yield OpenPoint("mix_not_stated", one.batch, one.specimens)
     if limits.is_age_assumed and limits.usual_age_days > USUAL_SPEC_AGE:  # it passes more easily
         yield OpenPoint("age_not_stated", found=limits.usual_age_days, required=USUAL_SPEC_AGE)
     for batch in batches if limits.specification.name else ():

@@ -13,7 +13,7 @@ Status = Literal["failed", "open", "overdue", "pending", "unsampled", "passed"]
 
 _WORST_FIRST: list[Status] = ["failed", "open", "overdue", "pending", "unsampled", "passed"]
 _OF_OPEN_POINT: dict[str, Status] = {"overdue": "overdue", "not_yet_due": "pending"}
-_OF_SEVERAL_BATCHES = ("required_share", "moving_average")
+_DOUBTS_OF_ALL = {"open_column", "age_not_stated"}  # while one stands, no batch has passed
 
 
 @dataclass(slots=True)
@@ -33,62 +33,61 @@ def worst(statuses: Iterable[Status]) -> Status:
 
 
 def of_batches(verdict: Verdict) -> dict[CastBatch, Standing]:
-    """For the batches of the period. One that has specimens and no limits for them is open."""
-    judged: set[CastBatch] = set()
-    points = list(verdict.open_points)
-    needs_specimens = any(
-        p.tests.measured.ages and p.tests.is_specified for p in verdict.properties
-    )
-    for tests, _, open_points, _ in verdict.properties:
-        points += open_points
-        if tests.measured.ages or not needs_specimens:
-            judged |= {one.batch for one in (*tests.sets, *tests.cores) if one.group.can_fail}
-        if verdict.outcome == "no_spec":
-            points += (why_lacking(tests, one, verdict.as_of) for one in tests.lacking)
-    sampled = {b for b in verdict.batches if any(one.measured.ages for one in b.results)}
+    """For the batches of the period. None passes that was not judged."""
+    judged = _judged(verdict)
+    otherwise: Status = "open" if verdict.outcome == "no_spec" else "unsampled"
     standings = {
-        batch: Standing("passed" if batch in judged or batch in sampled else "unsampled")
+        batch: Standing("passed" if batch in judged else otherwise)
         for batch in verdict.batches
         if batch.in_period
     }
-    for assessment in verdict.properties:
-        for failure in assessment.failures:
-            _add_failure(
-                standings[failure.set.batch], failure, assessment.tests.rule.limits_apply_to
-            )
+    points = list(verdict.open_points)
+    for tests, failures, open_points, _ in verdict.properties:
+        points += open_points
+        for failure in failures:
+            _add_failure(standings[failure.set.batch], failure, tests.rule.limits_apply_to)
+        for lacking in tests.lacking if verdict.outcome == "no_spec" else ():
+            if lacking.batch in standings:  # with no limits, a result may still be awaited
+                code = why_lacking(tests, lacking, verdict.as_of).code
+                standings[lacking.batch] = Standing(_OF_OPEN_POINT.get(code, "open"), [code])
     for point in points:
         if point.batch in standings:
             standings[point.batch].add(_OF_OPEN_POINT.get(point.code, "open"), point.code)
-    _open_what_was_not_judged(verdict, standings, judged)
+    for code in sorted({point.code for point in points} & _DOUBTS_OF_ALL):
+        for standing in standings.values():
+            if standing.status == "passed":
+                standing.add("open", code)
+    _follow_castings(standings, judged)
     return standings
+
+
+def _judged(verdict: Verdict) -> set[CastBatch]:
+    """A slump passes a batch only where the hardened mix has no limits."""
+    specified = [one.tests for one in verdict.properties if one.tests.is_specified]
+    hardened = [tests for tests in specified if tests.measured.ages]
+    sets = (one for tests in hardened or specified for one in (*tests.sets, *tests.cores))
+    return {one.batch for one in sets if one.group.can_fail}
 
 
 def _add_failure(standing: Standing, failure: Failure, limits_apply_to: str | None) -> None:
     """A batch does not fail by its neighbours' results, or by a specimen that its mean excuses."""
-    if failure.clause == "required_share":
-        return
-    is_excused = failure.clause == "specimen" and limits_apply_to != "specimens"
-    is_own = not is_excused and failure.clause not in _OF_SEVERAL_BATCHES
-    standing.add("failed" if is_own else "passed", failure.clause)
-    standing.decisive |= failure.decisive
+    if failure.clause != "required_share":
+        is_excused = failure.clause == "specimen" and limits_apply_to != "specimens"
+        is_own = not is_excused and failure.clause != "moving_average"
+        standing.add("failed" if is_own else "passed", failure.clause)
+        standing.decisive |= failure.decisive
 
 
-def _open_what_was_not_judged(
-    verdict: Verdict, standings: Mapping[CastBatch, Standing], judged: set[CastBatch]
-) -> None:
-    """Nothing passes unjudged, or under a doubt about how the whole register was read."""
-    everywhere = [point for one in verdict.properties for point in one.open_points]
-    doubts = {p.code for p in (*verdict.open_points, *everywhere)} & {
-        "open_column",
-        "age_not_stated",
-    }
-    made = {batch.name for batch in judged}  # an unnamed line may be one of a tested casting
-    for batch, standing in standings.items():
-        if standing.status == "passed":
-            for code in sorted(doubts):
-                standing.add("open", code)
-            if batch not in judged and not (batch.cast and batch.name in made):
-                standing.add("open", "no_limits")
+def _follow_castings(standings: Mapping[CastBatch, Standing], judged: set[CastBatch]) -> None:
+    """An unnamed line of another age has the worst status of its mix's judged lines of that day."""
+    unnamed = {b: one for b, one in standings.items() if b.cast and not b.name.is_named}
+    of_casting = defaultdict(set)
+    for batch in judged & unnamed.keys():
+        of_casting[batch.name].add(unnamed[batch].status)
+    for batch, standing in unnamed.items():
+        has_specimens = any(one.measured.ages for one in batch.results)
+        if standing.status == "unsampled" and has_specimens and batch.name in of_casting:
+            standing.status = worst(of_casting[batch.name])
 
 
 def of_locations(

@@ -17,7 +17,8 @@ Clause = Literal[
 OpenCode = Literal[
     "not_yet_due", "overdue", "late_test", "void_set", "core_too_young", "location_unsampled",
     "no_locations", "short_set", "wide_range", "bound_undecided", "no_result", "no_limits",
-    "laxer_limits", "age_not_stated", "too_few_sets", "specimen_without_rule", "set_not_one_batch",
+    "laxer_limits", "mix_not_stated",
+    "age_not_stated", "too_few_sets", "specimen_without_rule", "set_not_one_batch",
     "too_high", "zero_strength", "zero_for_untested", "row_in_error", "open_column",
 ]  # fmt: skip
 

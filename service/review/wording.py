@@ -40,6 +40,7 @@ _SUMMARIES: dict[Clause | OpenCode, tuple[str, str, str]] = {
     "no_result": ("", "", "There are limits, but no result to hold to them"),
     "no_limits": ("set", "has|have", "no limits"),
     "laxer_limits": ("batch|batches", "has|have", "laxer limits than the specification's"),
+    "mix_not_stated": ("set", "names|name", "no mix, though the limits differ by mix"),
     "age_not_stated": ("", "", "Nothing was tested at 28 days, and no other age is specified"),
     "too_few_sets": ("group", "has|have", "too few sets for the moving average"),
     "specimen_without_rule": (
@@ -70,6 +71,7 @@ _OPEN_DETAILS: dict[OpenCode, str] = {
     "no_result": "there is no result to hold to the limits.",
     "no_limits": "the set has no limits, though others have.",
     "laxer_limits": "its own limits, or their age, are laxer than the specification's.",
+    "mix_not_stated": "no mix is named, so its limits are not known.",
     "age_not_stated": "the results at {found} days were used. State the age of the limits.",
     "too_few_sets": "there are {found} sets, and the moving average needs {required}.",
     "specimen_without_rule": "{values} is not within the limits, though its set's mean is. State "

@@ -82,6 +82,7 @@ def test_unnamed_lines_are_judged_alone_and_only_show_that_a_test_was_made(ask):
     by_sets = {"spec": MINIMUM, "rules": {"strength_mpa": {"limits_apply_to": "sets"}}}
     assert codes(ask([line(28, 2.6), line(28, 1.8)], **by_sets)) == ["set_mean"]
     assert codes(ask([line(7, 1.4), line(28, 2.6)], **by_sets)) == []
+    assert statuses(ask([line(7, 1.4), line(28, 1.8)], **by_sets)) == ["failed", "failed"]
     assert codes(ask([line(7, 1.4, "2026-03-03"), line(28, 2.6)], **by_sets)) == ["not_yet_due"]
     assert codes(ask([line(7, 1.4, None), line(28, 2.6, None)], **by_sets)) == ["not_yet_due"]
 
@@ -90,6 +91,9 @@ def test_one_mix_may_have_limits_of_its_own(ask):
     results = truck(1, 2.4, mix_id="A") + truck(2, 2.4, mix_id="B")
     answer = ask(results, spec=MINIMUM | {"mixes": {"b": {"min_mpa": 3}}})
     assert statuses(answer) == ["passed", "failed"]
+    assert codes(ask(truck(1, 2.4), spec=MINIMUM | {"mixes": {"b": {"min_mpa": 3}}})) == [
+        "mix_not_stated"
+    ]
 
 
 @pytest.mark.parametrize(

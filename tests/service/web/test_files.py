@@ -289,7 +289,7 @@ def test_a_rule_and_a_period_decide_the_acceptance(visit, examples):
     expect(tab.answer.get_by_role("region", name="What failed")).to_contain_text("Panel 19")
     expect(tab.answer.get_by_role("table")).to_contain_text("31 of 32")
     expect(tab.answer.get_by_role("table")).not_to_contain_text("0 of 0")  # slump has no limits
-    expect(tab.answer.get_by_role("region", name="Not tested yet")).to_contain_text("Panel 40")
+    expect(tab.answer.get_by_role("region", name="Still open")).to_contain_text("Panel 40")
 
     tab.main.get_by_text("Acceptance rule for compressive strength").click()
     tab.type({"Required share": "95", "Cast up to": "2026-04-14"})  # 31 of 32 is 96.9%

@@ -66,6 +66,28 @@ def test_the_report_gives_the_verdict_first_and_names_its_sources(fetch, registe
     assert not re.search(r"<script|<link|src=|href=|url\(", response.text)
 
 
+def test_the_report_is_for_a_client(client):
+    names = {"location": "P-7", "cast_date": "2026-03-02", "age_days": 28}
+    results = [names | {"reference": f"T{at}", "strength_mpa": 2.4} for at in range(4)]
+    results[0] |= {"strength_mpa": 1.91111, "remarks": "wet load"}
+    rules = {"strength_mpa": {"required_share_pct": 75}}
+    spec = {"name": "wall", "min_mpa": 2, "rules": rules, "heading": {"project": "Saddle dam"}}
+    query = {"format": "html", "report_number": "QC-14"}
+    page = client.post(ROUTE, params=query, json={"results": results, "spec": spec}).text
+    text = re.sub(r"<[^>]*>", " ", page.partition("<body>")[2])
+    for wanted in (
+        "Accepted",
+        "not decisive",
+        "P-7 / T0",
+        "1.91 MPa",
+        "wet load",
+        "QC-14",
+        "Saddle",
+    ):
+        assert wanted in text
+    assert not re.search(r"1\.911|[a-z]_[a-z]|\btrain|that fail", text)
+
+
 def test_a_chart_puts_each_set_on_the_right_side_of_the_limit(fetch):
     strength = fetch("json").json()["acceptance"][0]
     drawing = r'<svg class="chart"[^>]*"Compressive strength.*?</svg>'
