@@ -61,6 +61,9 @@ class Namer:
         unnamed = dict.fromkeys(Named.__annotations__) | {"name": subject, "remarks": ""}
         named = self.named(results) if results else cast(Named, unnamed)
         named["name"] = subject or named["name"]
+        core_id = results[0].specimen_id if len(results) == 1 and results[0].is_core else ""
+        if core_id not in named["name"]:
+            named["name"] += f" / {core_id}"
         said = f' Remarks: "{named["remarks"]}"' if named["remarks"] else ""
         name = self.in_full(named)
         message = f"{name}: {detail}{said}" if name else detail[0].upper() + detail[1:]

@@ -124,12 +124,8 @@ def of_failure(failure: Failure, tests: Tests) -> str:
         what = f"the average of {tests.rule.moving_average_sets} sets to this one"
     elif one.group.basis == "core":
         what = "the core"
-    if (
-        len(results) == 1
-        and results[0].specimen_id
-        and clause not in ("moving_average", "set_mean")
-    ):
-        what = f"{'core' if one.group.basis == 'core' else 'specimen'} {results[0].specimen_id}"
+    elif what == "one specimen" and results[0].specimen_id:
+        what = f"specimen {results[0].specimen_id}"
     bounds = {result.bound for result in results} - {""}
     sign = {"<": "under ", ">": "over "}[bounds.pop()] if len(bounds) == 1 else ""
     ends = ("floor", "ceiling") if clause == "specimen_bound" else ("minimum", "maximum")

@@ -1,5 +1,6 @@
 """The acceptance report, as one printable page."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -19,6 +20,7 @@ _NOTES_FOR_A_CLIENT = (
     "lines_judged_alone", "reference_not_a_batch", "undated_rows", "tests_after_as_of",
     "spec_age_assumed", "limit_unlike_results", "short_run", "charted_by_day",
 )  # fmt: skip
+_FIELD_NAME = re.compile(r"[a-z]_[a-z]")
 _STATUSES = {
     "failed": "beyond limit",
     "open": "open",
@@ -35,6 +37,8 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
     kinds: list[str] = ["change"] if reviewed.model.card.basis == "starter" else list(TUNING)
     failures = _of_each_property(findings, "failures")
     notes = [note["message"] for note in findings["notes"] if note["code"] in _NOTES_FOR_A_CLIENT]
+    told = reviewed.sheet.remarks if reviewed.sheet else []  # such as the rows that were left out
+    notes += [sentence for sentence in told if not _FIELD_NAME.search(sentence)]
     drawn, left_out = _control_charts(reviewed, kinds)
     return printing.render(
         "review/report.html",
@@ -56,6 +60,7 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
         charts_left_out=left_out,
         notes=notes,
         identities=summary.identities(reviewed, file_name),
+        has_labels=bool(reviewed.sheet and reviewed.sheet.carried),
         carried=lambda named: _carried(reviewed, named),
         statuses=_STATUSES,
         words=summary,
@@ -90,7 +95,7 @@ def _open_points(reviewed: ReviewedRun) -> list[dict[str, Any]]:
 def _carried(reviewed: ReviewedRun, named: Named) -> str:
     """What the file's own columns of labels say of a result, such as a core's depth."""
     row, columns = named["index"], reviewed.sheet.carried if reviewed.sheet else {}
-    if row is None:
+    if row is None or named.get("code") == "required_share":  # a share is of no one row
         return ""
     return "; ".join(f"{heading}: {texts[row]}" for heading, texts in columns.items() if texts[row])
 

@@ -135,7 +135,7 @@ def early_warnings(findings: Findings) -> str:
 
 def group_title(found: Acceptance, group: SetGroup) -> str:
     age = "" if group["age_days"] is None else f" at {group['age_days']:g} days"
-    age = {"set": age, "core": ", cores", "later": " at later ages"}[group["basis"]]
+    age = {"set": age, "core": "", "later": " at later ages"}[group["basis"]]
     return f"{found['label']}{age}" + (group["name"] and f": {group['name']}")
 
 
