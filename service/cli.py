@@ -8,13 +8,16 @@ from importlib import import_module
 
 from service import __version__
 from service.commands.parsing import add_command
+from service.commands.questions import tell_questions
 from service.commands.terminal import abandon_output, say
 from service.core.errors import GroutwallError
+from service.reading.questions import QuestionsError
 
 # Each is a module of `service.commands`, with `add_arguments(parser)` and `run(arguments)`.
 COMMANDS = {
     "serve": "Answer over HTTP, and show the web page.",
     "template": "Write a blank sheet with the headings that groutwall reads.",
+    "layout": "Show how a sheet would be read, answer its questions, and save the answers.",
     "train": "Train a model on test results.",
     "predict": "Answer every row of a file.",
     "design": "Propose mixes that meet a specification.",
@@ -59,6 +62,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()
+    except QuestionsError as error:
+        say("groutwall: the file cannot be used until these questions are answered.")
+        tell_questions(error.questions)
+        return 2
     except GroutwallError as error:
         say(f"groutwall: {error}")
         return 2

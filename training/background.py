@@ -10,8 +10,10 @@ import threading
 from pathlib import Path
 
 from service.api.job_folder import EXIT_STATUS, Bound, JobFolder
+from service.api.questions import worded
 from service.core.errors import GroutwallError
 from service.models.clash import ClashError
+from service.reading.questions import QuestionsError
 from service.reading.sheet import ReadOptions
 from service.tasks import open_store
 
@@ -52,6 +54,8 @@ def _run_and_record(store: Path, job: JobFolder) -> None:
         if isinstance(error, ClashError):
             clashes = error.clashes[:_CLASHES_LISTED]
             job.record(error=str(error), error_code="clash", clashes=clashes)
+        elif isinstance(error, QuestionsError):
+            job.record(error="\n".join(map(worded, error.questions)), error_code="unusable")
         elif isinstance(error, GroutwallError):
             job.record(error=str(error), error_code="unusable")
         else:

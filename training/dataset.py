@@ -12,10 +12,11 @@ from service.core.labels import DATA_ORIGIN
 from service.core.rows import Rows
 from service.core.variable import Variable
 from service.models.model import Model
-from service.reading.sheet import Sheet
 from service.reports.answers import to_csv
+from training.submission import Submission
 
 _ROWS_NAMED = 50  # in one message
+_NOT_KEPT = ("remarks", "void")  # labels that say nothing of a test that counts
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Dataset:
     unused: dict[str, Texts] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sheet: Sheet, rows: Rows, source: Ints) -> Self:
+    def of(cls, sheet: Submission, rows: Rows, source: Ints) -> Self:
         """`source` has the sheet's row that each of `rows` came from."""
         numbers = {
             name: rows[name]
@@ -37,13 +38,12 @@ class Dataset:
             if variable.role != "limit" and not np.isnan(rows[name]).all()
         }
         labels = {
-            name: np.array(cells, dtype=object)[source] for name, cells in sheet.texts.items()
+            name: texts[source]
+            for name, texts in sheet.rows.labels.items()
+            if name not in _NOT_KEPT
         }
         places = np.array([sheet.place(row) for row in source.tolist()], dtype=object)
-        unused = {
-            heading: np.array(cells, dtype=object)[source]
-            for heading, cells in sheet.unused_cells().items()
-        }
+        unused = {heading: cells[source] for heading, cells in sheet.unused_cells().items()}
         return cls(numbers, labels | rows.levels, places, unused)
 
     @classmethod

@@ -8,10 +8,10 @@ from service.core.arrays import Floats
 from service.models.card import HELD_OUT_FILE, ROWS_FILE
 from service.models.model import Model
 from service.models.package import Export
-from service.reading.sheet import Sheet
 from service.reports.answers import to_csv
 from training.dataset import Dataset
 from training.report import Section
+from training.submission import Submission
 
 
 class Recipe(NamedTuple):
@@ -52,7 +52,7 @@ class Trainer(Protocol):
 
     OPTIONS: tuple[str, ...]
 
-    def dataset(self, sheet: Sheet) -> Dataset:
+    def dataset(self, sheet: Submission) -> Dataset:
         """The sheet's results. Stops at bad rows, since a model must not rest on a subset."""
 
     def train(self, job: Job) -> Trained: ...

@@ -14,10 +14,12 @@ from service.models.judgement import Judgement, judge
 from service.models.model import Model
 from service.models.package import package
 from service.models.store import Store
-from service.reading.sheet import ReadOptions, Sheet, read_sheet
-from training import adding, report
+from service.reading import saved
+from service.reading.sheet import ReadOptions
+from training import adding, report, submission
 from training.dataset import Dataset
 from training.job import Job, Recipe, Trainer
+from training.submission import Submission
 
 Progress = Callable[[str], None]  # it may skip messages, so nothing that the user needs goes to it
 
@@ -52,7 +54,7 @@ def train_file(
         raise InputError("--replace needs --add")
     told: list[str] = []
     active = store.active(task.name) if add else _active_if_whole(store, task.name, [])
-    sheet = read_sheet(content, task, "train", reading, active)
+    sheet = submission.read(content, task, reading, store, active)
     told += sheet.told()
     data = _dataset(trainer, sheet, told)
     earlier = active if add and active and active.card.basis != "starter" else None
@@ -61,7 +63,7 @@ def train_file(
     store.check_writable()
     with threadpool_limits(1):  # sums, and so the model's id, depend on the number of threads
         trained = trainer.train(Job(data, recipe, progress))
-        trained.export.columns = {**(earlier.card.columns if earlier else {}), **sheet.mapping}
+        trained.export.columns = active.card.columns if active else {}  # which 0.2.0 remembered
         source = Source(
             sha256=sha256(content).hexdigest(),
             rows=trained.rows_used,
@@ -76,13 +78,15 @@ def train_file(
         lines = [*reversed(judgement.lines()), *summary]  # any objections first
         page = report.render(model, lines, trained.sections(model))
     store.add(model, page, activate=False, file_name=file_name)
+    if sheet.layout and reading.columns:
+        saved.save_answers(store, sheet.layout)
     activated = not judgement.objections if activate is None else activate
     if activated:
         store.use(model.id, replacing=None if activate else judgement.against)
     return TrainingRun(model, summary, judgement, activated)
 
 
-def _dataset(trainer: Trainer, sheet: Sheet, told: list[str]) -> Dataset:
+def _dataset(trainer: Trainer, sheet: Submission, told: list[str]) -> Dataset:
     try:
         data = trainer.dataset(sheet)
     except InputError as error:  # a column that was read amiss is often the cause

@@ -18,7 +18,7 @@ from service.core.errors import InputError
 
 OPEN_PATHS = frozenset({"/", "/docs", "/openapi.json", "/health/live", "/health/ready"})
 _OPEN_PREFIX = "/static/"
-_STORE_PATHS = ("/models", "/specs")
+_STORE_PATHS = ("/models", "/specs", "/layouts")
 
 
 class Access:

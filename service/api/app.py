@@ -20,6 +20,7 @@ from service.api.routes import (
     files,
     formulas,
     groutability,
+    layouts,
     models,
     operations,
     pages,
@@ -37,8 +38,8 @@ from service.tasks import open_store
 
 # Routes are matched in this order: predictions first, and /models/jobs before /models/{id}.
 _SUBJECTS = (
-    strength, groutability, formulas, files, design, review, specs, tables, training, models,
-    variables, operations, pages,
+    strength, groutability, formulas, files, design, review, specs, tables, layouts, training,
+    models, variables, operations, pages,
 )  # fmt: skip
 _POLL_SECONDS = 1.0
 _DESCRIPTION = """Will this cement grout permeate this soil, and how strong will this plastic

@@ -27,7 +27,8 @@ S = TypeVar("S", bound=BaseModel)
 _LOOKS_LIKE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _GZIP = b"\x1f\x8b\x08"
-_ONE_FILE = "a form must hold one whole file and nothing else; put options in the query"
+LAYOUT = "layout"  # the one other part that a form may have, and where a scope then holds it
+_ONE_FILE = "a form must hold one whole file, and at most a layout; put options in the query"
 _QUICK_PARSER_BYTES = 8 * MIB  # orjson holds a tree of its own beside the Python objects
 
 
@@ -75,7 +76,10 @@ def file_in(scope: Scope, body: bytes) -> bytes:
 
     parts: list[bytes] = []
 
-    def take(content: bytes) -> None:
+    def take(name: bytes | None, content: bytes) -> None:
+        if name == LAYOUT.encode():
+            scope[LAYOUT] = content.decode(errors="replace")
+            return
         if parts:
             raise InputError(_ONE_FILE)
         parts.append(content)
@@ -83,8 +87,10 @@ def file_in(scope: Scope, body: bytes) -> bytes:
     try:
         form = create_form_parser(
             {"Content-Type": header(scope, b"content-type")},
-            on_field=lambda field: take(field.value or b""),  # a file that was sent with no name
-            on_file=lambda file: take(file.file_object.getvalue()),  # type: ignore[union-attr]
+            on_field=lambda field: take(
+                field.field_name, field.value or b""
+            ),  # a file that was sent with no name
+            on_file=lambda file: take(file.field_name, file.file_object.getvalue()),  # type: ignore[union-attr]
             config={"MAX_MEMORY_FILE_SIZE": len(body)},
         )
         form.write(body)

@@ -1,13 +1,14 @@
 """The HTTP status and shape of each expected failure."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NotRequired
 
 from fastapi import Request, Response
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from service.api.messages import reply
+from service.api.questions import worded
 from service.api.routing import QueryError
 from service.core.errors import (
     FieldError,
@@ -16,12 +17,15 @@ from service.core.errors import (
     TooLargeError,
     UnknownModelError,
 )
+from service.reading.inspection import OpenQuestion, as_json
+from service.reading.questions import Question, QuestionsError
 
 
 class Fault(TypedDict):
     loc: list[str | int]
     msg: str
     type: str
+    question: NotRequired[OpenQuestion]  # where a file's layout leaves something open
 
 
 class Invalid(TypedDict):
@@ -77,12 +81,24 @@ def faults(problems: Sequence[Problem], *within: str | int) -> list[Fault]:
     return [{"loc": [*within, *p.loc], "msg": p.msg, "type": p.type} for p in problems]
 
 
+def _asked(question: Question) -> Fault:
+    loc: list[str | int] = ["body", *filter(None, [question.heading])]
+    return {
+        "loc": loc,
+        "msg": worded(question),
+        "type": question.code,
+        "question": as_json(question),
+    }
+
+
 async def explain(request: Request, error: Exception) -> Response:
     """The reply to any `GroutwallError`."""
     match error:
         case FieldError():
             place = "query" if isinstance(error, QueryError) else "body"
             return reply({"detail": faults(error.problems, place)}, 422)
+        case QuestionsError():
+            return reply({"detail": list(map(_asked, error.questions))}, 422)
         case TooLargeError():
             return reply({"detail": str(error)}, 413)
         case InputError():

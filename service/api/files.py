@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from service.api import bodies
 from service.api.batch_docs import XLSX
 from service.api.routing import NoOptions, Options
 from service.api.spool import SpooledResponse
@@ -20,7 +21,9 @@ from service.core.limits import MAX_TEXT_LENGTH
 from service.grouting.investigation import Investigation
 from service.grouting.task import GROUTABILITY
 from service.models.model import Model, Provenance
-from service.reading.inspection import CellFault, cell_faults
+from service.reading import saved
+from service.reading.inspection import CellFault, OpenQuestion, as_json, cell_faults
+from service.reading.options import READ_KEYS
 from service.reading.sheet import ReadOptions, Sheet
 from service.reports.answers import NO_TABS, Columns, Tabs, for_spreadsheet
 from service.reports.ground import report
@@ -36,13 +39,35 @@ _FAULTS_LISTED = 10_000  # each row's are in its `error` cell as well
 class ReadingOptions(NoOptions):
     sheet: str = Field("", description="For a workbook with several tables: the sheet to read.")
     set: list[str] = Field([], description="For a file: FIELD=VALUE, given to every row.")
-    column: list[str] = Field([], description="For a file: HEADING=FIELD, or HEADING=ignore.")
+    column: list[str] = Field(
+        [], description="For a file: HEADING=FIELD, HEADING=label, HEADING=ignore or *=label."
+    )
+    read: list[str] = Field(
+        [], description=f"For a file: KEY=VALUE, where KEY is one of {', '.join(READ_KEYS)}."
+    )
+    layout: str = Field(
+        "",
+        description="For a file: a saved layout's name or hash, or the document itself. It may "
+        "also be the part `layout` of a multipart form.",
+    )
 
-    def reading(self, factors: Sequence[str] = ()) -> ReadOptions:
-        return ReadOptions(self.sheet or None, self.set, self.column, factors)
+    def reading(self, request: Request, factors: Sequence[str] = ()) -> ReadOptions:
+        store = state_of(request).models.store
+        layout = self.layout or request.scope.get(bodies.LAYOUT, "")
+        if layout and not layout.lstrip().startswith("{"):
+            layout = saved.load(store, layout).to_json().decode()
+        return ReadOptions(
+            self.sheet or None,
+            self.set,
+            self.column,
+            factors,
+            self.read,
+            layout,
+            saved.everything(store),
+        )
 
     def are_for_a_file(self) -> bool:
-        return bool(self.sheet or self.set or self.column)
+        return bool(self.sheet or self.set or self.column or self.read or self.layout)
 
 
 class FileOptions(ReadingOptions, Options):
@@ -82,6 +107,8 @@ class TableResults(TypedDict):
     rows: list[Any]
     errors: list[CellFault]
     remarks: list[str]
+    questions: list[OpenQuestion]  # on columns of text that are still open
+    layout_sha256: str | None
     unused: list[str]
     suggested_trials: str | None
     investigation: NotRequired[Investigation]  # of soils
@@ -100,7 +127,7 @@ def answer_file(
     predicted = predict_file(
         model,
         body,
-        options.reading(),
+        options.reading(request),
         extrapolate=options.extrapolate,
         candidates=candidates,
         typed=options.format == "xlsx",
@@ -161,9 +188,11 @@ def _as_json(predicted: Predicted, model: Model) -> Response:
     sheet, columns = predicted.sheet, predicted.columns
     results = TableResults(
         headings=[name for name, _ in columns],
-        input_columns=len(sheet.table.header) + len(sheet.table.sieve_columns),
+        input_columns=len(sheet.table.header),
         errors=cell_faults(sheet, _FAULTS_LISTED),
         remarks=sheet.remarks,
+        questions=list(map(as_json, sheet.questions)),
+        layout_sha256=sheet.layout_sha256 or None,
         unused=sheet.unused,
         suggested_trials=predicted.trial_advice() or None,
         notes=model.notes,

@@ -9,7 +9,11 @@ from service.api.access import OPEN_PATHS
 from service.api.batch_docs import BINARY
 
 _FILE = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+_FORM = {
+    "type": "object",
+    "properties": {"file": _FILE, "layout": {"type": "string"}},
+    "required": ["file"],
+}
 # /docs and most generators use the first type that an operation lists.
 _FIRST_TYPES = ("application/json", BINARY)
 

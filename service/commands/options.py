@@ -3,7 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from service.reading.sheet import ReadOptions
+from service.core.limits import MIB
+from service.reading import saved
+from service.reading.options import READ_KEYS
+from service.reading.sheet import ReadOptions, read_file
+from service.tasks import open_store
 
 
 def add_table(parser: ArgumentParser, what: str) -> None:
@@ -23,13 +27,34 @@ def add_table(parser: ArgumentParser, what: str) -> None:
         action="append",
         default=[],
         metavar="HEADING=FIELD",
-        help="say what a column is, or pass it through with HEADING=ignore; repeat it for each",
+        help="say what a column is; HEADING=label only carries it along, and *=label all the rest",
     )
+    parser.add_argument(
+        "--read",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"anything else that a layout can state: {', '.join(READ_KEYS)}",
+    )
+    parser.add_argument("--layout", metavar="FILE", help="a layout, or a saved one's name or hash")
 
 
 def reading(arguments: Namespace) -> ReadOptions:
-    """What `add_table`'s options say about the file."""
-    return ReadOptions(arguments.sheet, arguments.set, arguments.column)
+    """What `add_table`'s options say about the file, and the site's saved layouts."""
+    store, layout = open_store(arguments.models), b""
+    if arguments.layout:
+        try:
+            layout = saved.load(store, arguments.layout).to_json()
+        except saved.UnknownLayoutError:
+            layout = read_file(Path(arguments.layout), MIB)
+    return ReadOptions(
+        arguments.sheet,
+        arguments.set,
+        arguments.column,
+        read=arguments.read,
+        layout=layout.decode("utf-8-sig", "replace"),
+        saved=saved.everything(store),
+    )
 
 
 def add_list(parser: ArgumentParser, option: str, form: str, meaning: str) -> None:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from service.commands.questions import tell_questions
 from service.commands.terminal import say
 from service.models.model import Model
 from service.reading.sheet import Sheet
@@ -23,3 +24,4 @@ def choose_model(arguments: Namespace, task: str) -> Model:
 def tell_reading(sheet: Sheet) -> None:
     for remark in sheet.told():
         say(remark)
+    tell_questions(sheet.questions)

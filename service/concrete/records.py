@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from service.concrete import mix
 from service.concrete.bounds import BREAKS, Bound, bounded_breaks
 from service.concrete.catalogue import (
     AGE,
@@ -36,6 +37,7 @@ from service.core.variable import level_key
 _VOID_WORDS, _VALID_WORDS = ("yes", "void", "invalid", "true"), ("", "no", "valid", "false")
 # The factors that tell specimens of one batch apart. Every other factor is part of the recipe.
 _SPECIMEN, _CURING = SPECIMEN_FACTORS = "specimen", "curing_temperature_c"
+_ANY_AGE = 28  # days, for a row whose tests, if it has any, are of the fresh mix
 _CURING_GAP_C = 3  # a curing tank varies by a degree or two; a wider gap is another regime
 
 
@@ -140,6 +142,20 @@ def check_void(rows: Rows) -> None:
         ]
         msg = "must be yes, void or invalid, or else no, valid or blank"
         rows.report(wrong, Problem((VOID.name,), msg, "enum"))
+
+
+def check_for_training(rows: Rows) -> None:
+    """Record in `rows.problems` whatever a model cannot learn from. Void rows are not looked at."""
+    aged = [rows.get(measured.name) for measured in PROPERTIES if measured.ages]
+    is_timeless = np.isnan(aged).all(axis=0) & np.isnan(rows[AGE.name])
+    rows[AGE.name][is_timeless] = _ANY_AGE
+    mix.check(rows)
+    check_void(rows)
+    for name, signs in rows.bounds.items():
+        msg = "is a bound, which a model cannot learn from; give the value, or leave it out"
+        rows.refuse(signs != "", name, msg, "bound")
+    for row in np.flatnonzero(_are_void(rows)).tolist():
+        rows.problems.pop(row, None)
 
 
 def _are_void(rows: Rows) -> Mask:

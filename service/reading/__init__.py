@@ -1,16 +1,10 @@
-"""Users' files in, and tables of answers out. `sheet.read_sheet` is the one reader.
+"""Users' files become rows. `sheet.read_sheet` is the one reader, and takes these steps:
 
-pipeline                            the steps below, in order
-delimited, workbook, xlsx, ods      bytes become grids of cells
-header, tiers, records, tabs        grids become one `table`
-words, wording, qualifiers,
-headings, instructions              what a heading means, by its words and by the user's options
-mapping, abbreviations, suspects    what a column means, by its cells and its neighbours
-draft, ditto, numbers, dates        the table as it is being read, and its cells as values
-convert, masses, proportions,
-ages, specimens, results,
-unstated, lookup                    columns, and those of a `register`, become variables
-reshape                             results become rows or breaks
-telling, inspection                 how the file was read, in sentences and for the page
-output, writers, templates          the way back out
+sources    bytes become pages of cells, within the limits
+suggest    pages and the user's answers become a `layout`, and any `questions` that remain open.
+           This is the only code that guesses, or that knows what laboratories call things
+apply      pages and a layout become records, with every row accounted for
+grading    a sieve sheet's records, or an AGS file, become samples with their curves
+derive     records become variables in their own units: load over area, slurry, ratios, ages
+reshape    results become a row for each specimen, or the breaks of a prediction
 """

@@ -1,6 +1,6 @@
 """Results put where they are expected: a row for each specimen, or breaks beside a question."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,237 +9,187 @@ from service.concrete.catalogue import (
     AGE,
     BREAK_AGE,
     BREAK_STRENGTH,
+    CORRECTION,
     PROPERTIES,
     SPEC_AGE,
     STRENGTH,
+    VOID,
+    Property,
 )
-from service.core.arrays import Floats, Ints, Texts
+from service.concrete.conformity import at_age
+from service.concrete.imposed import impose
+from service.concrete.records import Result, results_in
+from service.concrete.specification import Specification
+from service.core.arrays import Floats, Ints, Mask, Texts
+from service.core.errors import Problem
 from service.core.limits import MAX_BREAKS
-from service.core.rows import NO_POINTS, Points
-from service.reading import specimens
-from service.reading.draft import Column, Draft, tidied
-from service.reading.qualifiers import Meaning
-from service.reading.register import LOAD, RESULT_AGE
-from service.reading.results import Series
+from service.core.rows import Points, Rows
+from service.reading.derive.specimens import SPECIMEN
+from service.reading.derive.values import Series, Values
+from service.reading.roles import RESULT_AGE
 from service.reading.table import check_size
 
-_AGED_LIMITS = [p.column(end) for p in PROPERTIES if p.ages for end in ("spec_min", "spec_max")]
+AGED_LIMITS = {p.column(end) for p in PROPERTIES if p.ages for end in ("spec_min", "spec_max")}
+_TOO_MANY = Problem(("breaks",), f"has more than {MAX_BREAKS} strengths", "too_long")
+_BOUND = "is a bound, from which no other age can be forecast; leave it out"
 
 
 @dataclass
-class Placed:
-    """What the draft cannot hold."""
-
-    source: Ints | None = None  # the file's row that each row came from, if they are not the same
-    headings: dict[str, Texts] = field(default_factory=dict)  # where they differ from row to row
-    breaks: Points = NO_POINTS
+class Shaped:
+    rows: Rows
+    lines: Ints  # the record that each row came from
+    headings: dict[str, Texts] = field(default_factory=dict)  # of each row's results, by property
     break_headings: Sequence[str] = ()
+    is_folded: bool = False  # a row holds the results of several columns
 
 
-def place(draft: Draft, series: Sequence[Series]) -> Placed:
+def as_they_are(values: Values, lines: Ints, more: Mapping[str, Floats] = {}) -> Shaped:
+    """A row for each of these records, which may repeat, with no results but `more`."""
+    numbers = {name: column[lines] for name, column in values.numbers.items()} | {**more}
+    numbers.pop(RESULT_AGE.name, None)
+    rows = Rows.of(values.records.task.layout(numbers), numbers, len(lines))
+    rows.levels = {name: texts[lines] for name, texts in sorted(values.levels.items())}
+    rows.labels = {name: texts[lines] for name, texts in values.labels.items()}
+    return Shaped(rows, lines)
+
+
+def row_for_each_specimen(values: Values) -> Shaped:
+    """What is measured once, such as a slump, stands on the first row of its record."""
+    aged = [series for series in values.series if series.measured.ages]
+    slots = sorted({_slot(series) for series in aged}) or [(0, "", 0)]
+    filled = np.zeros((len(values), len(slots)), dtype=bool)
+    for series in aged:
+        is_wanted = ~np.isnan(series.values) | _is_at_fault(series, values)
+        is_wanted |= series.is_dated & (series.number == 0)
+        filled[:, slots.index(_slot(series))] |= is_wanted
+    has_none = filled.sum(axis=1) == 0  # a batch with no result yet is still a batch
+    filled[has_none, 0] = True
+    lines, slot = np.nonzero(filled)
+    check_size(len(lines), len(values.records.columns))
+    is_further = np.r_[False, lines[1:] == lines[:-1]]
+    numbers = {AGE.name: values.numbers[RESULT_AGE.name][lines]}
+    for name in {BREAK_AGE.name, BREAK_STRENGTH.name} & values.numbers.keys():
+        numbers[name] = np.where(is_further, np.nan, values.numbers[name][lines])
+    bounds: dict[str, Texts] = {}
+    headings: dict[str, Texts] = {}
+    shapes = np.full(len(lines), "", dtype=object)
+    for series in [*aged, *_fresh(values)]:
+        name, rows = series.measured.name, ~is_further
+        if series.measured.ages:
+            rows = (slot == slots.index(_slot(series))) & ~has_none[lines]
+            numbers[AGE.name][rows], shapes[rows] = series.age_days[lines[rows]], series.shape
+        blank = np.full(len(lines), "", dtype=object)
+        numbers.setdefault(name, np.full(len(lines), np.nan))[rows] = series.values[lines[rows]]
+        bounds.setdefault(name, blank)[rows] = series.bounds[lines[rows]]
+        headings.setdefault(name, blank.copy())[rows] = series.headings[0]
+    shaped = as_they_are(values, lines, numbers)
+    shaped.headings = headings
+    shaped.rows.bounds = {name: signs for name, signs in bounds.items() if any(signs)}
+    if any(shapes):
+        stated = shaped.rows.levels.get(SPECIMEN, shapes)
+        shaped.rows.levels[SPECIMEN] = np.where(shapes == "", stated, shapes)
+    return shaped
+
+
+def _slot(series: Series) -> tuple[float, str, int]:
+    return series.nominal_days or np.inf, series.shape, series.number
+
+
+def _is_at_fault(series: Series, values: Values) -> Mask:
+    """A cell that cannot be read keeps its place, so that it is named and not passed over."""
+    at_fault = np.zeros(len(values), dtype=bool)
+    for fault in values.faults:
+        at_fault[fault.rows] |= fault.heading == series.headings[0]
+    return at_fault
+
+
+def _fresh(values: Values) -> list[Series]:
+    """Repeated tests of one fresh mix are readings of one value: their mean, or a bound on it."""
+    found = []
     for measured in PROPERTIES:
-        # Repeated tests of one fresh mix are readings of one value.
-        if not measured.ages and (fresh := [s for s in series if s.measured is measured]):
-            draft.numbers[measured.name] = _mean([s.values for s in fresh])
-    aged = _with_ages(draft, [s for s in series if s.measured.ages])
-    if draft.purpose == "predict":
-        return _beside_questions(draft, aged)
-    return _row_for_each_specimen(draft, aged)
+        if not measured.ages and (each := [s for s in values.series if s.measured is measured]):
+            mean = np.ma.masked_invalid([one.values for one in each]).mean(axis=0).filled(np.nan)
+            bounds = np.max([one.bounds for one in each], axis=0) if each[1:] else each[0].bounds
+            found.append(each[0]._replace(values=mean.round(9), bounds=bounds))
+    return found
 
 
-def _mean(columns: Sequence[Floats]) -> Floats:
-    if len(columns) == 1:
-        return columns[0]
-    return tidied(np.ma.masked_invalid(columns).mean(axis=0).filled(np.nan))
-
-
-def _with_ages(draft: Draft, series: Sequence[Series]) -> list[Series]:
-    """Where only the headings give ages, every heading needs one, unless they all give the same."""
-    ages = {s.age_days for s in series if s.age_days is not None}
-    if AGE.name in draft.numbers or not ages:
-        return list(series)
-    kept = []
-    for one in series:
-        if one.age_days is None and (len(ages) > 1 or one.measured is STRENGTH):
-            choices = (f"{one.column.meaning.field} at {age:g} days" for age in sorted(ages))
-            one.column.question("does not say at what age it was measured", *choices)
-        else:
-            kept.append(one._replace(age_days=one.age_days or min(ages)))
-    return kept
-
-
-def _row_for_each_specimen(draft: Draft, series: Sequence[Series]) -> Placed:
-    slots = list(dict.fromkeys((s.age_days, s.shape, s.number) for s in series))
-    if slots in ([], [(None, "", 0)]):
-        for one in series:
-            _set_result(draft, one, one.values)
-        return Placed()
-    slots.sort(key=lambda slot: slot[0] or np.inf)
-    filled = np.zeros((len(draft), len(slots)), dtype=bool)
-    unread = np.zeros_like(filled)
-    for one in series:
-        at, is_empty = slots.index((one.age_days, one.shape, one.number)), np.isnan(one.values)
-        filled[:, at] |= ~is_empty
-        for fault in (fault for fault in draft.faults if fault.heading == one.column.heading):
-            unread[fault.rows, at] |= is_empty[fault.rows]
-    filled |= unread
-    filled[:, 0] |= ~filled.any(axis=1)  # a batch with no result yet is still a batch
-    source, slot = np.nonzero(filled)
-    placed = Placed(source)
-    results = {
-        LOAD.name,
-        AGE.name,
-        BREAK_AGE.name,
-        BREAK_STRENGTH.name,
-        *(p.name for p in PROPERTIES),
-    }
-    draft.columns = [c for c in draft.columns if c.meaning.field not in results or c.meaning.doubt]
-    draft.remarks.append(f"The results became {len(source):,} rows, one for each specimen and age.")
-    _repeat_rows(draft, source)
-    # A cell that cannot be read is a fault of its own specimen, and not of the others in its row.
-    is_own = unread[source, slot] | ~unread[source].any(axis=1)
-    of_specimens = {one.column.heading for one in series}
-    draft.faults = [
-        fault._replace(rows=fault.rows[is_own[fault.rows]])
-        if fault.heading in of_specimens
-        else fault
-        for fault in draft.faults
-    ]
-    for name in results - {AGE.name}:  # what was measured once must not count at every age
-        if name in draft.numbers:
-            draft.numbers[name][1:][source[1:] == source[:-1]] = np.nan
-    slot_ages = np.array([np.nan if age is None else age for age, _, _ in slots])[slot]
-    draft.numbers[AGE.name] = np.where(
-        np.isnan(slot_ages), draft.numbers.get(AGE.name, np.nan), slot_ages
-    )
-    for one in series:
-        name, rows = one.measured.name, slot == slots.index((one.age_days, one.shape, one.number))
-        draft.numbers.setdefault(name, np.full(len(source), np.nan))[rows] = one.values[
-            source[rows]
-        ]
-        headings = placed.headings.setdefault(name, np.full(len(source), name, dtype=object))
-        headings[rows] = one.column.heading
-    shapes = np.array([shape for _, shape, _ in slots], dtype=object)[slot]
-    if shapes.any():
-        specimens.set_factor(draft, shapes, np.full(len(source), np.nan))
-    for name in draft.glossary.vocabulary.task.catalogue:
-        if name in results and name in draft.numbers:
-            show(draft, name)
-    return placed
-
-
-def _beside_questions(draft: Draft, series: Sequence[Series]) -> Placed:
+def beside_questions(values: Values, specification: Specification | None) -> Shaped:
     """A result at the asked age is judged, and any other strength is a break."""
-    placed = Placed(_ask_at_stated_ages(draft, series))
-    if AGE.name not in draft.numbers:
-        return placed
-    asked = draft.numbers[AGE.name]
-    _lift_limits_of_other_ages(draft, asked)
-    own_age = draft.numbers.get(RESULT_AGE.name, asked)
-    for measured in PROPERTIES:
-        alike = [s for s in series if s.measured is measured]
-        if not alike:
-            continue
-        values = np.array(
-            [s.values if placed.source is None else s.values[placed.source] for s in alike]
-        )
-        ages = np.array(
-            [own_age if s.age_days is None else np.full(len(asked), s.age_days) for s in alike]
-        )
-        unaged = np.isnan(ages) & ~np.isnan(values) & ~np.isnan(asked)
-        draft.refuse(
-            unaged.any(axis=0), measured.name, alike[0].column.heading, "has no age", "missing"
-        )
-        due = np.where(ages == asked, values, np.nan)
-        if measured is not STRENGTH:
-            _set_result(draft, alike[0], _least_favourable(draft, alike[0], due))
-            continue
-        # A lone specimen stands in the column. Several are all breaks, so that each is judged.
-        is_lone = (~np.isnan(due)).sum(axis=0) == 1
-        _set_result(draft, alike[0], np.where(is_lone, np.fmax.reduce(due), np.nan))
-        is_break = ~np.isnan(values) & ~np.isnan(ages) & ~(is_lone & ~np.isnan(due))
-        for extra in alike[MAX_BREAKS:]:
-            extra.column.question(f"is one of more than {MAX_BREAKS} strengths for a row")
-        row, which = np.nonzero(is_break.T)
-        placed.breaks = Points(row, ages[which, row], values[which, row])
-        placed.break_headings = [alike[number].column.heading for number in which.tolist()]
-        if len(row):
-            draft.remarks.append(
-                "Strengths measured at other ages, or in sets, were used as breaks."
-            )
-    return placed
+    lines, asked = _questions(values, specification)
+    tests = row_for_each_specimen(values)
+    # With one result at most in a record, and that at the age asked, nothing needs moving.
+    is_placed = len(tests.lines) == len(lines) == len(values)
+    is_placed = is_placed and np.array_equal(tests.rows[AGE.name], asked, equal_nan=True)
+    blank = {series.measured.name: np.full(len(lines), np.nan) for series in values.series}
+    shaped = tests if is_placed else as_they_are(values, lines, {AGE.name: asked, **blank})
+    if specification:
+        impose(specification, shaped.rows)
+    if is_placed:
+        return shaped
+    shaped.is_folded = True
+    shaped.rows.labels.pop(VOID.name, None)  # the records have allowed for these two
+    if CORRECTION.name in shaped.rows:
+        shaped.rows[CORRECTION.name][:] = np.nan
+    by_line: list[list[Result]] = [[] for _ in range(len(values))]
+    for result in results_in(tests.rows):
+        if result.value is not None and not result.void:
+            by_line[tests.lines[result.row]].append(result)
+    breaks: list[tuple[int, Result]] = []
+    for row, line in enumerate(lines.tolist()):
+        breaks += ((row, found) for found in _place(shaped, row, by_line[line], tests))
+    shaped.rows.points = Points.of([(row, r.age_days or 0, r.value or 0) for row, r in breaks])
+    shaped.break_headings = [tests.headings[STRENGTH.name][result.row] for _, result in breaks]
+    if breaks:
+        values.remarks.append("Strengths measured at other ages, or in sets, were used as breaks.")
+    return shaped
 
 
-def _ask_at_stated_ages(draft: Draft, series: Sequence[Series]) -> Ints | None:
-    """With no age column: at the age of the limits, or if there are none, at each heading's."""
-    ages = sorted({s.age_days for s in series if s.age_days is not None})
-    source = None
-    if AGE.name in draft.numbers:
-        return None
-    if SPEC_AGE.name in draft.numbers:
-        draft.numbers[AGE.name] = draft.numbers[SPEC_AGE.name].copy()
-    elif ages and not draft.numbers.keys() & set(_AGED_LIMITS):
-        source, asked = np.arange(len(draft)).repeat(len(ages)), np.tile(ages, len(draft))
-        _repeat_rows(draft, source)
-        draft.numbers[AGE.name] = asked
-    else:
-        return None
-    show(draft, AGE.name)
-    return source
+def _questions(values: Values, specification: Specification | None) -> tuple[Ints, Floats]:
+    """Each question's record and age: as stated, or that of the limits, or else each heading's."""
+    lines = np.arange(len(values))
+    for name in (AGE.name, SPEC_AGE.name):
+        if name in values.numbers:
+            return lines, values.numbers[name].copy()
+    if specification and specification.age_days:
+        return lines, np.full(len(lines), specification.age_days)
+    ages = sorted({series.nominal_days for series in values.series if series.nominal_days})
+    check_size(len(lines) * len(ages), len(values.records.columns))
+    return lines.repeat(len(ages) or 1), np.tile(ages or [np.nan], len(lines))
 
 
-def _lift_limits_of_other_ages(draft: Draft, asked: Floats) -> None:
-    spec_age = draft.numbers.get(SPEC_AGE.name, asked)
-    other = np.abs(spec_age - asked) > 0
-    if other.any():
-        for name in draft.numbers.keys() & set(_AGED_LIMITS):
-            draft.numbers[name][other] = np.nan
-        draft.remarks.append(
-            "Rows that ask about another age than their limits' are not judged by them."
-        )
+def _place(shaped: Shaped, row: int, results: Sequence[Result], tests: Shaped) -> list[Result]:
+    """Put one record's results into its question's row, and give those that are breaks."""
+    rows, breaks = shaped.rows, []
+    asked = rows[AGE.name][row]
+    for measured in dict.fromkeys(result.measured for result in results):
+        own = [result for result in results if result.measured is measured]
+        due = [r for r in own if not measured.ages or (r.age_days and at_age(r.age_days, asked))]
+        if measured.ages and any(result.age_days is None for result in own):
+            rows.report([row], Problem((measured.name,), "has no age", "missing"))
+        elif measured is STRENGTH:
+            # A lone specimen stands in the column. Several are all breaks, so that each is judged.
+            due = due if len(due) == 1 else []
+            breaks = [result for result in own if result not in due]
+        if due:
+            worst = _least_favourable(due, measured, rows, row)
+            rows[measured.name][row] = worst.value
+            heading = tests.headings[measured.name][worst.row]
+            for columns, text in ((rows.bounds, worst.bound), (shaped.headings, heading)):
+                if text and measured.name not in columns:
+                    columns[measured.name] = np.full(len(rows), "", dtype=object)
+                if text:
+                    columns[measured.name][row] = text
+    if any(result.bound for result in breaks):
+        rows.report([row], Problem((STRENGTH.name,), _BOUND, "bound"))
+    if len(breaks) > MAX_BREAKS:
+        rows.report([row], _TOO_MANY)
+    return breaks[:MAX_BREAKS]
 
 
-def _least_favourable(draft: Draft, series: Series, due: Floats) -> Floats:
-    """One value for several specimens: any that is beyond a limit, or else their mean."""
-    least, most = (
-        draft.numbers.get(series.measured.column(end), np.nan) for end in ("spec_min", "spec_max")
-    )
-    lowest, highest = np.fmin.reduce(due), np.fmax.reduce(due)
-    return np.select([lowest < least, highest > most], [lowest, highest], _mean(list(due)))
-
-
-def _set_result(draft: Draft, series: Series, values: Floats) -> None:
-    name = series.measured.name
-    draft.numbers[name], draft.headings[name] = values, series.column.heading
-    if (
-        not draft.of(name)
-        and len(draft.of(LOAD.name)) == 1
-        and series.age_days is None
-        and RESULT_AGE.name not in draft.numbers
-    ):
-        show(draft, name)
-
-
-def show(draft: Draft, name: str) -> None:
-    """Add a column for something that was worked out, so that the answer's reader sees it."""
-    values = draft.numbers[name]
-    cells = ["" if value != value else value for value in values.tolist()]
-    draft.columns.append(Column(name, cells, Meaning(name), used=True))
-
-
-def _repeat_rows(draft: Draft, source: Ints) -> None:
-    check_size(len(source), len(draft.columns))
-    rows = source.tolist()
-    old = draft.table
-    old.columns = [column.cells for column in draft.columns]
-    draft.table = old.take(rows)
-    for column, cells in zip(draft.columns, draft.table.columns, strict=True):
-        column.cells, column.as_typed = cells, ()
-        column.stated = None if column.stated is None else column.stated[source]
-    draft.numbers = {name: values[source] for name, values in draft.numbers.items()}
-    draft.levels = {name: texts[source] for name, texts in draft.levels.items()}
-    draft.texts = {name: [texts[row] for row in rows] for name, texts in draft.texts.items()}
-    draft.cast_dates = None if draft.cast_dates is None else draft.cast_dates[source]
-    draft.faults = [
-        fault._replace(rows=np.flatnonzero(np.isin(source, fault.rows))) for fault in draft.faults
-    ]
+def _least_favourable(due: Sequence[Result], measured: Property, rows: Rows, row: int) -> Result:
+    """One specimen stands for several: the lowest if that is too low, and otherwise the highest."""
+    name = measured.column("spec_min")
+    least = rows[name][row] if name in rows else np.nan
+    lowest, highest = (pick(due, key=lambda result: result.value or 0) for pick in (min, max))
+    return lowest if (lowest.value or 0) < least else highest

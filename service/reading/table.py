@@ -1,81 +1,81 @@
-"""Cells as they stood in the user's file: a grid for each tab, and a table under its header."""
+"""A table of cells under their headings, with the place of each row in the user's file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, overload
+from functools import cached_property
+from typing import Any, Self, overload
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
+from service.core.arrays import Ints, Mask
 from service.core.errors import Problem, TooLargeError
 from service.core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from service.core.rows import NO_POINTS, Points
 from service.grouting.strata import NO_GEOLOGY, Geology
-
-Cell = str | float  # a float only where a workbook holds a number; a date is ISO 8601 text
-HEADER_SEARCH_ROWS = 100
-UNCALCULATED = "#UNCALCULATED"  # a formula that was saved without its result
-
-
-class Merge(NamedTuple):
-    """Cells that a workbook shows as one, with the value in the first. Places count from zero."""
-
-    column: int
-    top: int
-    bottom: int
-    width: int
+from service.reading.sources.grid import Cell, text_of
+from service.reading.sources.pages import Codes
+from service.reading.words import tidy
 
 
-@dataclass
-class Grid:
-    """The rows of one tab, from the first, blank ones included."""
+class Cells(Sequence[Cell]):
+    """One column. Work is done once for each different value in it."""
 
-    name: str
-    rows: list[list[Cell]]
-    merges: Sequence[Merge] = ()
-    hidden_rows: Sequence[int] = ()  # as a spreadsheet numbers them
-    # A text file's later rows are parsed only as they are used, which can be done once.
-    later_rows: Iterable[list[Cell]] = ()
-    is_large_text: bool = False
+    def __init__(self, codes: Codes, values: Sequence[Cell]) -> None:
+        self.codes, self.values = codes, values
 
-
-class Dialect(NamedTuple):
-    """How a text table is written. The answer to it is written in the same way."""
-
-    separator: str = ","
-    decimal_mark: str = "."
-    byte_order_mark: bool = False
-
-
-@dataclass
-class Book:
-    """All that was read of one file."""
-
-    grids: list[Grid]
-    tab_names: Sequence[str] = ()  # of a workbook's visible tabs, read or not
-    dialect: Dialect = field(default_factory=Dialect)
-    remarks: list[str] = field(default_factory=list)
-    is_table: bool = True  # False for AGS groups, which `curves` reads whole
-    shows_percentages: bool = True  # False where a cell shown as 40% comes as 0.4
-
-
-class Packed(Sequence[Cell]):
-    """A long column of text, in a quarter of the memory that a list of it takes."""
-
-    def __init__(self, texts: NDArray[Any]) -> None:
-        self.texts = texts
+    @classmethod
+    def of(cls, cells: Iterable[Cell]) -> Self:
+        numbers: dict[Cell, int] = {"": 0}
+        codes = [numbers.setdefault(cell, len(numbers)) for cell in cells]
+        return cls(np.array(codes, dtype=np.int32), list(numbers))
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.codes)
 
     def __iter__(self) -> Iterator[Cell]:
-        return iter(self.texts.tolist())
+        return iter(self[:])
 
     @overload
     def __getitem__(self, at: int) -> Cell: ...
     @overload
     def __getitem__(self, at: slice) -> list[Cell]: ...
     def __getitem__(self, at: int | slice) -> Cell | list[Cell]:
-        return self.texts[at].tolist() if isinstance(at, slice) else self.texts[at]
+        if isinstance(at, slice):
+            return list(map(self.values.__getitem__, self.codes[at].tolist()))
+        return self.values[self.codes[at]]
+
+    @property
+    def filled(self) -> Mask:
+        return self.codes != 0
+
+    @cached_property
+    def _present(self) -> Codes:
+        return np.flatnonzero(np.bincount(self.codes)).astype(np.int32)
+
+    @cached_property
+    def different(self) -> list[Cell]:
+        return list(map(self.values.__getitem__, self._present.tolist()))
+
+    def spread(self, each: NDArray[Any]) -> NDArray[Any]:
+        """From an entry for each of `different` to an entry for each row."""
+        places = np.zeros(self._present.max(initial=0) + 1, dtype=np.int32)
+        places[self._present] = np.arange(len(self._present))
+        return each[places[self.codes]]
+
+    def map(self, function: Callable[[Cell], Any], dtype: DTypeLike = bool) -> NDArray[Any]:
+        return self.spread(np.fromiter(map(function, self.different), dtype, len(self.different)))
+
+    def mapped(self, function: Callable[[Cell], Cell]) -> "Cells":
+        new = Cells.of(map(function, self.different))
+        return Cells(self.spread(new.codes), new.values)
+
+    def take(self, rows: Ints | Mask) -> "Cells":
+        return Cells(self.codes[rows], self.values)
+
+    def texts(self, most: int | None = None) -> list[str]:
+        """Its different texts, but for the blank."""
+        return [tidy(text_of(cell)) for cell in self.different[:most] if cell != ""]
 
 
 @dataclass
@@ -87,9 +87,7 @@ class Table:
     points: Points = NO_POINTS  # each row's grading curve, where the file holds curves
     tabs: Sequence[str] = ()  # each row's tab, where several were joined
     remarks: list[str] = field(default_factory=list)  # what the user should know of its reading
-    title: str = ""  # whatever stands above the header
-    # The headed columns that `points` were read from, if any. They are only carried to the answer.
-    sieve_columns: Sequence[tuple[str, Sequence[Cell]]] = ()
+    across: bool = False  # each record is a column of the file, which `row_numbers` then counts
     geology: Geology = NO_GEOLOGY  # of an AGS file
 
     def __len__(self) -> int:
@@ -97,34 +95,32 @@ class Table:
 
     def place(self, row: int) -> str:
         """Where a row stands in the user's file."""
-        number = f"row {self.row_numbers[row]}"
-        return f'tab "{self.tabs[row]}", {number}' if self.tabs else number
+        return place_of(self.row_numbers[row], self.tabs[row] if self.tabs else "", self.across)
 
-    def take(self, rows: Sequence[int]) -> "Table":
-        """These rows, of a table with no curves. Rows may repeat."""
-        problems = {new: self.problems[old] for new, old in enumerate(rows) if old in self.problems}
+    def places_of(self, rows: Ints | None) -> "Table":
+        """The places and problems of these rows, or of all, with no columns. Rows may repeat."""
+        if rows is None:
+            return replace(self, header=[], columns=[])
+        order = rows.tolist()
+        problems = self.problems
         return replace(
             self,
-            columns=[
-                Packed(cells.texts[list(rows)])
-                if isinstance(cells, Packed)
-                else [cells[row] for row in rows]
-                for cells in self.columns
-            ],
-            row_numbers=[self.row_numbers[row] for row in rows],
-            problems={row: list(found) for row, found in problems.items()},
-            tabs=[self.tabs[row] for row in rows] if self.tabs else (),
+            header=[],
+            columns=[],
+            row_numbers=[self.row_numbers[row] for row in order],
+            problems={new: list(problems[old]) for new, old in enumerate(order) if old in problems},
+            tabs=[self.tabs[row] for row in order] if self.tabs else (),
         )
 
 
-def text_of(cell: Cell) -> str:
-    """A number is given to 15 digits, as a spreadsheet shows it."""
-    return cell if isinstance(cell, str) else f"{cell:.15g}"
+def place_of(number: int, tab: str = "", is_column: bool = False) -> str:
+    place = f"column {letters(number)}" if is_column else f"row {number}"
+    return f'tab "{tab}", {place}' if tab else place
 
 
-def as_percentage(cell: Cell) -> Cell:
-    """As a spreadsheet shows a cell of that format."""
-    return cell if isinstance(cell, str) else f"{100 * cell:.15g}%"
+def letters(number: int) -> str:
+    """A column's name in a spreadsheet: A for 1, and AA for 27."""
+    return letters((number - 1) // 26) + chr(ord("A") + (number - 1) % 26) if number else ""
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -135,9 +131,3 @@ def check_size(rows: int, columns: int) -> None:
     ):
         if count > limit:
             raise TooLargeError(f"the table has more than {limit:,} {what}; split it")
-
-
-def listed(names: Sequence[object], most: int = 12) -> str:
-    """For a message, which must stay short whatever the file holds."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(" ".join(str(name).split())[:80] for name in names[:most]) + more

@@ -9,9 +9,11 @@ import numpy as np
 from service.core.answers import Answers
 from service.core.arrays import Floats
 from service.models.model import Model
-from service.reading import dates
+from service.reading.apply import dates
+from service.reading.layout import DAY_FIRST, MONTH_FIRST
 from service.reading.sheet import Sheet
-from service.reading.table import Cell, Dialect, text_of
+from service.reading.sources.grid import Cell, text_of
+from service.reading.sources.pages import Dialect
 from service.reports import writers
 from service.reports.writers import NO_TABS, Column, Columns, Tabs, to_csv, to_xlsx
 
@@ -20,6 +22,7 @@ __all__ = [
 ]  # fmt: skip
 
 _DETAILS = ("confidence", "rule_1", "rule_1_weight")
+_DATE_ALONE = re.compile(r"\d\d?[/. -](\d\d?|[A-Za-z]{3,9})[/. -](19|20)\d\d")
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{{0,9}})({}[0-9]{{1,5}})?"  # with its decimal mark; 007 is a name
 
 
@@ -83,9 +86,6 @@ def beside(
             zip(sheet.table.header, sheet.table.columns, strict=True)
         )
     ]
-    for name, cells in sheet.table.sieve_columns:
-        numbers = _plain_numbers(cells, sheet.dialect) if typed and sheet.dialect else None
-        inputs.append((name, cells if numbers is None else numbers))
     renamed = [(f"input_{name}" if name in results else name, cells) for name, cells in inputs]
     return [*renamed, *results.items()]
 
@@ -105,12 +105,18 @@ def for_spreadsheet(
 
 
 def _options(sheet: Sheet) -> list[str]:
-    chosen = [f"sheet {sheet.options.sheet}"] if sheet.options.sheet else []
-    return chosen + [f"column {heading}={field}" for heading, field in sheet.mapping.items()]
+    options = sheet.options
+    said = {
+        "sheet": [options.sheet] if options.sheet else [],
+        "column": options.columns,
+        "read": options.read,
+    }
+    return [f"{option} {value}" for option, values in said.items() for value in values]
 
 
 def _record(sheet: Sheet) -> Columns:
     lines = [*(f"set {setting}" for setting in sheet.options.settings), *_options(sheet)]
+    lines += [f"layout {sheet.layout_sha256}"] * bool(sheet.layout)
     return [("How the file was read", [*lines, *sheet.told()])]
 
 
@@ -128,8 +134,27 @@ def _typed(sheet: Sheet, at: int) -> Column:
     is_label = sheet.table.header[at] not in sheet.unused
     if not is_label and (numbers := _plain_numbers(cells, sheet.dialect)) is not None:
         return numbers
-    days = dates.as_iso({text_of(cell) for cell in set(cells)} - {""})
-    return [days.get(cell, cell) for cell in cells] if days else cells
+    return _as_iso_dates(cells, sheet)
+
+
+def _as_iso_dates(cells: Sequence[Cell], sheet: Sheet) -> Sequence[Cell]:
+    """As they are, unless they are all dates alone that can mean nothing else."""
+    stated = (
+        next((c.date_format for c in sheet.layout.columns if c.date_format), "")
+        if sheet.layout
+        else ""
+    )
+    different = set(cells) - {""}
+    if not different or not all(_DATE_ALONE.fullmatch(text_of(cell)[:30]) for cell in different):
+        return cells
+    readings = [
+        {cell: (day := dates.written(cell)) and day.date(form, None) for cell in different}
+        for form in ([stated] if stated else [DAY_FIRST, MONTH_FIRST])
+    ]
+    whole = [days for days in readings if all(days.values())]
+    if not whole or whole[0] != whole[-1]:
+        return cells
+    return [str(whole[0].get(cell, cell)) for cell in cells]
 
 
 def _plain_numbers(cells: Sequence[Cell], dialect: Dialect) -> Floats | None:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from service.concrete.imposed import impose
 from service.concrete.specification import Specification
 from service.core.answers import Answers
 from service.grouting import cements, trial_order
@@ -52,10 +51,8 @@ def predict_file(
     specification: Specification | None = None,
 ) -> Predicted:
     parsed = cements.parse(candidates)
-    supplied = specification.limit_names() if specification else cements.supplied(parsed)
-    sheet = read_sheet(data, model.task, "predict", options, model, supplied)
-    if specification:
-        impose(specification, sheet.rows)
+    supplied = cements.supplied(parsed)
+    sheet = read_sheet(data, model.task, "predict", options, model, supplied, specification)
     answers = cements.predict_for(model, sheet.rows, parsed, extrapolate, flat=True)
     if model.task is GROUTABILITY:
         answers.columns = _places(sheet) | answers.columns

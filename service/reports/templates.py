@@ -6,7 +6,6 @@ from service.concrete import catalogue as concrete
 from service.core.variable import Variable
 from service.grouting import catalogue as grouting
 from service.models.model import Model
-from service.reading.register import CAST_DATE
 from service.reports.writers import Columns, to_csv, to_xlsx
 
 
@@ -36,7 +35,16 @@ TEMPLATES = {
     "register": Template(
         "strength",
         "production results to review",
-        (_BATCH, CAST_DATE, _MIX_ID, *_MIX, _AGE, concrete.STRENGTH, *_LIMITS, concrete.SPEC_AGE),
+        (
+            _BATCH,
+            concrete.CAST_DATE,
+            _MIX_ID,
+            *_MIX,
+            _AGE,
+            concrete.STRENGTH,
+            *_LIMITS,
+            concrete.SPEC_AGE,
+        ),
     ),
     "soils": Template(
         "groutability", "soils to predict", (grouting.CATALOGUE["reference"], *grouting.REQUESTED)

@@ -17,7 +17,8 @@ import orjson
 
 from service.core.errors import GroutwallError, TooLargeError
 from service.core.limits import MAX_FILE_BYTES, MIB
-from service.reading.table import Dialect, text_of
+from service.reading.sources.grid import text_of
+from service.reading.sources.pages import Dialect
 
 if TYPE_CHECKING:
     from xlsxwriter import Workbook

@@ -1,22 +1,25 @@
 """A laboratory's programme: the inputs that its model will have, and each property's results."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from service.concrete import catalogue, mix
+from service.concrete.bounds import BREAKS
 from service.concrete.catalogue import AGE, MIX_ID, PROPERTIES, STRENGTH, Property
 from service.concrete.inputs import NONE, described_by
+from service.concrete.records import Result, check_for_training, results_in
 from service.core.arrays import Floats, Ints, Mask, Texts
 from service.core.errors import InputError
 from service.core.variable import Variable, level_key
-from service.reading.sheet import Sheet
 from training.dataset import Dataset
 from training.strength.ageing import REFERENCE_DAYS
 from training.strength.grouping import FEWEST_MIXES_OF_A_PROPERTY, Groups, group
 from training.strength.results import Results, codes
+from training.submission import Submission
 
 MOST_LEVELS = 40  # a column with more is a name or a date, and no category
 # The names of what comes after casting. A curing agent, say, is in the fresh mix and is not one.
@@ -30,30 +33,35 @@ def bears_on(variable: Variable, measured: Property) -> bool:
     return measured.ages or not _AFTER_CASTING.fullmatch(variable.name)
 
 
-def dataset(sheet: Sheet) -> Dataset:
-    """Every row that has a result, and every break that no other row already gives."""
+def dataset(sheet: Submission) -> Dataset:
+    """A row for each record of a result that counts. A row's own results stay together."""
     rows = sheet.rows
-    mix.check(rows)
+    check_for_training(rows)
     sheet.refuse_bad_rows()
-    own, breaks = np.arange(len(rows)), rows.points
-    source = np.r_[own, breaks.row]
-    data = Dataset.of(sheet, mix.at_ages(rows, source, np.r_[rows[AGE.name], breaks.x]), source)
-    for measured in PROPERTIES:
-        of_breaks = breaks.y if measured is STRENGTH else np.full(len(breaks.y), np.nan)
-        if measured is STRENGTH or measured.name in rows:
-            data.numbers[measured.name] = np.r_[rows.get(measured.name), of_breaks]
-    # A break is often repeated on the row of each later age, and is still one test.
-    others = {measured.name for measured in PROPERTIES[1:]}
-    tests = np.column_stack(
-        [np.nan_to_num(cells, nan=-1) for name, cells in data.numbers.items() if name not in others]
-        + [codes(data.text(name).astype(str)) for name in (MIX_ID.name, *rows.levels)]
-    )
-    data = data.take(np.union1d(own, np.unique(tests, axis=0, return_index=True)[1]))
-    blank = np.isnan([data.number(measured.name) for measured in PROPERTIES])
-    tested = np.flatnonzero(~blank.all(axis=0))
-    if not len(tested):
+    tests: dict[Hashable, list[Result]] = {}
+    results = [one for one in results_in(rows) if one.value is not None and not one.void]
+    for result in (one for one in results if one.field != BREAKS):
+        tests.setdefault(result.row, []).append(result)
+    if breaks := [one for one in results if one.field == BREAKS]:
+        # A break is often repeated on the row of each later age, and is still one test.
+        recipes = codes(np.nan_to_num(mix.at_ages(rows, np.arange(len(rows)), 0).values.T))
+
+        def identity(one: Result) -> Hashable:
+            return one.batch, recipes[one.row], one.specimen, one.age_days, one.value
+
+        given = {identity(one) for one in results if one.field == STRENGTH.name}
+        tests |= {identity(one): [one] for one in breaks if identity(one) not in given}
+    if not tests:
         raise InputError("no row has a result yet; fill in strength_mpa")
-    return data.take(tested)
+    source = np.array([own[0].row for own in tests.values()])
+    ages = np.array([own[0].age_days or rows[AGE.name][own[0].row] for own in tests.values()])
+    data = Dataset.of(sheet, mix.at_ages(rows, source, ages), source)
+    for name in (p.name for p in PROPERTIES if p is STRENGTH or p.name in rows):
+        data.numbers[name] = np.full(len(source), np.nan)
+    for row, own in enumerate(tests.values()):
+        for result in own:
+            data.numbers[result.measured.name][row] = result.value
+    return data
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,7 @@ def results_review(
 ) -> Response:
     """Acceptance, outliers, drift and early warnings, from JSON, CSV or XLSX."""
     model = model_for(request, "strength", options)
-    reviewed = _review(model, body, options, options.specification(request))
+    reviewed = _review(request, model, body, options, options.specification(request))
     state_of(request).metrics.count_answers(model, reviewed.review.answers)
     if options.format == "json":
         return SpooledResponse(_json(reviewed), {"content-type": "application/json"})
@@ -206,13 +206,17 @@ def results_review(
 
 
 def _review(
-    model: Model, body: ReviewRequest | bytes, options: ReviewOptions, named: Specification | None
+    request: Request,
+    model: Model,
+    body: ReviewRequest | bytes,
+    options: ReviewOptions,
+    named: Specification | None,
 ) -> ReviewedRun:
     """A fault in the terms is located in `spec`, unless it is in a rule or a date given apart."""
     try:
         if isinstance(body, ReviewRequest):
             return _review_json(model, body, options, named)
-        return _review_file(model, body, options, named)
+        return _review_file(request, model, body, options, named)
     except SpecificationError as error:
         has_rules = body.rules if isinstance(body, ReviewRequest) else options.rule
         fields = {("cast_to",), ("rules",)} if has_rules else {("cast_to",)}
@@ -223,14 +227,14 @@ def _review(
 
 
 def _review_file(
-    model: Model, body: bytes, options: ReviewOptions, named: Specification | None
+    request: Request, model: Model, body: bytes, options: ReviewOptions, named: Specification | None
 ) -> ReviewedRun:
     changes = {"age_days": options.spec_age_days, "heading": options.heading()}
     period = Period(options.cast_from, options.cast_to)
     terms = Terms.of(
         named_or_set(named, options.set), changes | of_clauses(options.rule), period, options.as_of
     )
-    return review_file(model, body, options.reading(), terms, options.extrapolate)
+    return review_file(model, body, options.reading(request), terms, options.extrapolate)
 
 
 def _review_json(

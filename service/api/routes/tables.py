@@ -13,6 +13,7 @@ from service.api.routing import DirectRoute, ModelOptions, Upload
 from service.api.single import model_for
 from service.grouting import cements
 from service.reading.inspection import Inspection, inspect
+from service.reading.suggest.brief import Brief
 from service.reports.templates import TEMPLATES, blank
 from service.tasks import TASKS
 
@@ -44,12 +45,12 @@ def inspect_table(
     options: Annotated[InspectOptions, Query()],
     task: Annotated[str, Path(examples=list(TASKS))],
 ) -> Response:
-    """Which field each column would be read as, and whatever keeps the file from being read."""
+    """The file's suggested layout, its open questions, and its first records as they read."""
     if task not in TASKS:
         raise HTTPException(404, f"the task must be one of: {', '.join(TASKS)}")
     supplied = cements.supplied(cements.parse(options.cement))
-    model, reading = model_for(request, task, options), options.reading(options.factor)
-    return reply(inspect(body, model, options.purpose, reading, supplied, TASKS.values()))
+    model, reading = model_for(request, task, options), options.reading(request, options.factor)
+    return reply(inspect(body, Brief(model.task, options.purpose, reading, model, supplied), TASKS))
 
 
 @router.get(

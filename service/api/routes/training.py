@@ -1,6 +1,6 @@
 """Training a model from a file, as a job to follow."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -69,7 +69,7 @@ def train(
         raise QueryError(Problem(("replace",), "needs add=true", "unusable"))
     order = Order(
         task=task,
-        reading=asdict(options.reading(options.factor)),
+        reading=asdict(replace(options.reading(request, options.factor), saved=())),
         add=options.add,
         replace=options.replace,
         name=options.name or None,

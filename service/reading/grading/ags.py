@@ -7,6 +7,7 @@ import numpy as np
 from service.core.arrays import Floats, Ints
 from service.core.errors import InputError
 from service.core.limits import MAX_SIEVE_POINTS
+from service.core.units import FACTORS
 from service.reading.grading import geology, sieves, spt
 from service.reading.grading.ags_groups import Group, Source, Wanted
 from service.reading.grading.readings import Readings, attach, parse_numbers, with_readings
@@ -95,8 +96,8 @@ def _factor(group: Group, heading: str) -> float:
     unit = group.units.get(heading, "").strip("-")
     if not unit or (heading == _PASSING and unit.startswith(("%", "percent"))):
         return 1.0
-    if heading == _SIZE and (factor := sieves.stated_unit(unit)):
-        return factor
+    if heading == _SIZE and (stated := sieves.stated_unit(unit)):
+        return FACTORS["mm"][stated]
     raise InputError(f"the unit of {group.written[heading]} cannot be converted")
 
 

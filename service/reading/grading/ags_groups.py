@@ -17,7 +17,7 @@ from service.core.errors import InputError, TooLargeError
 from service.core.limits import MAX_COLUMNS, MAX_LINES, MAX_TEXT_LENGTH
 from service.reading.grading.readings import Cells
 from service.reading.sources.delimited import decode
-from service.reading.table import HEADER_SEARCH_ROWS, text_of
+from service.reading.sources.grid import HEADER_SEARCH_ROWS, text_of
 
 Records = Iterator[tuple[int, list[str]]]  # each with the number of the line that it starts on
 

@@ -11,8 +11,10 @@ from service.core.limits import MAX_SIEVE_POINTS
 from service.core.rows import Points
 from service.grouting.catalogue import PASSING, SIEVE_SIZE
 from service.grouting.grading import Curves
-from service.reading import numbers
-from service.reading.table import Cell, Table, text_of
+from service.reading import table as tables
+from service.reading.apply import numbers
+from service.reading.sources.grid import Cell
+from service.reading.table import Table
 
 Cells = Sequence[Sequence[Cell]]
 
@@ -31,21 +33,21 @@ class Readings(NamedTuple):
 
 
 def parse_numbers(
-    cells: Sequence[Cell], units: Sequence[str] = ()
+    cells: Sequence[Cell], units: Sequence[str] = (), mark: str | None = None
 ) -> tuple[Floats, dict[int, str]]:
     """The numbers, which `units` may follow, and what is wrong with each cell that is not one.
 
     "<1" counts as 1, the most that may have passed. ">99" sets no such limit, and is left out.
     """
-    distinct = set(cells)
-    texts = {cell: text_of(cell).strip() for cell in distinct}
-    bounds = {cell: text[1:] for cell, text in texts.items() if text.startswith("<")}
-    bounds |= {cell: "" for cell, text in texts.items() if text.startswith(">")}
-    if bounds:
-        cells = [bounds.get(cell, cell) for cell in cells]
-        distinct = set(cells)
-    mark = numbers.decimal_mark([list(distinct)], point_may_group=False)
-    return numbers.parse_column(cells, mark, True, lambda unit: unit.strip() in units)
+    column = cells if isinstance(cells, tables.Cells) else tables.Cells.of(cells)
+    if mark is None:
+        mark = "," if numbers.marks_shown(column) == {","} else "."
+    values, bounds, faults = numbers.parse_column(column, mark, lambda unit: unit.strip() in units)
+    if bounds is not None:
+        values[bounds == ">"] = np.nan
+    if faults is None:
+        return values, {}
+    return values, {at: numbers.FAULTS[faults[at]] for at in np.flatnonzero(faults != "").tolist()}
 
 
 def refuse(table: Table, row: int, message: str, kind: str) -> None:

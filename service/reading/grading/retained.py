@@ -8,146 +8,81 @@ from typing import NamedTuple
 import numpy as np
 
 from service.core.arrays import Floats, Ints, Mask
-from service.core.errors import InputError
-from service.reading.grading.sieves import PAN, TOTAL, Measure
+from service.reading.grading.sieves import PAN, TOTAL
+from service.reading.layout import Readings
 
 # Shares are rounded, and a little soil is lost in sieving, so the parts may miss the whole by this.
-_CLOSURE = 0.02
+CLOSURE = 0.02
 _NO_PAN = (
     "the total is only the sum of the sieves, so what passed them all is not known; "
     "add the mass in the pan, even if it is 0"
 )
+_NO_WHOLE = "masses need the sample's total dry mass, or the mass retained in the pan"
 
 
-class Passing(NamedTuple):
-    percent: Floats  # for each reading; NaN for a pan or a total
-    faults: list[tuple[Mask, str]]  # which samples have each fault, and what to say
+class Stack(NamedTuple):
+    """All of a sheet's readings. A size is in mm, or PAN or TOTAL. A blank sieve was not used."""
+
+    sample: Ints
+    size: Floats
+    value: Floats
+    samples: int
+
+    def largest(self, chosen: Mask, value: Floats | None = None) -> Floats:
+        """Of each sample's chosen readings; NaN where it has none."""
+        largest = np.full(self.samples, np.nan)
+        np.fmax.at(largest, self.sample[chosen], (self.value if value is None else value)[chosen])
+        return largest
+
+    def from_the_top(self) -> Ints:
+        """The readings as the sieves stood: sample after sample, from the coarsest to the pan."""
+        used = np.flatnonzero(np.isfinite(self.size) & ~np.isnan(self.value))
+        return used[np.lexsort((-self.size[used], self.sample[used]))]
+
+    def sums(self) -> Floats:
+        used = self.from_the_top()
+        return np.bincount(self.sample[used], self.value[used], self.samples).astype(float)
 
 
-def to_passing(sample: Ints, size: Floats, value: Floats, count: int, measure: Measure) -> Passing:
-    """`size` is in mm, or PAN or TOTAL. A blank `value` is a sieve that was not used."""
-    is_sieve = (size != PAN) & (size != TOTAL)
-    if not measure.retained and not measure.mass:
-        if measure.retained is None:
-            _refuse_if_retained(_Stack(sample, size, value, count))
-        return Passing(np.where(is_sieve, value, np.nan), [])
-
-    if measure.retained is None:
-        raise InputError('say what the masses are, as in "Mass retained (g)"')
-    stack = _Stack(sample, size, value, count)
-    pan, stated = (_largest(sample, value, size == which, count) for which in (PAN, TOTAL))
-    whole = _whole(measure, stated, pan)
-    faults = [(stack.any(stack.value < 0), "has a negative amount retained")]
-    if not measure.retained:
-        share = value / whole[sample]
+def to_passing(stack: Stack, readings: Readings) -> tuple[Floats, list[tuple[Mask, str]]]:
+    """Each reading as a percentage passing; and which samples have each fault, with its cause."""
+    is_sieve = (stack.size != PAN) & (stack.size != TOTAL)
+    if readings == "passing %":
+        return np.where(is_sieve, stack.value, np.nan), []
+    is_mass = readings.endswith(" g")
+    total, pan = stack.largest(stack.size == TOTAL), stack.largest(stack.size == PAN)
+    whole = np.where(total > 0, total, np.nan) if is_mass else np.full(stack.samples, 100.0)
+    faults = [(~np.isnan(stack.largest(stack.value < 0)), "has a negative amount retained")]
+    if readings == "passing g":
+        share = stack.value / whole[stack.sample]
     else:
-        cumulative = measure.cumulative
-        if cumulative is None:
-            cumulative = _is_cumulative(stack, whole, pan, measure)
-        coarser = np.full(len(value), np.nan)
-        coarser[stack.readings] = stack.value if cumulative else stack.running_sum()
-        collected = _largest(sample, coarser, ~np.isnan(coarser), count)
-        if measure.mass is False:
-            _refuse_fractions(collected)
-            short = ~np.isnan(pan) & (collected < (1 - _CLOSURE) * whole)
-            faults.append((short, "the shares retained, with the pan, come to less than 100%"))
-        elif measure.mass:
+        coarser = _on_coarser_sieves(stack, readings.startswith("cumulative"))
+        collected = stack.largest(~np.isnan(coarser), coarser)
+        if is_mass:
             # A form's last line often adds up the sieves, and then says nothing of what passed.
-            is_sum = np.isnan(pan) & np.isclose(collected, whole) & (stack.finest() > 0)
-            faults.append((is_sum & (not cumulative), _NO_PAN))
+            finest = -stack.largest(is_sieve & ~np.isnan(stack.value), -stack.size)
+            on_finest = stack.largest(stack.size == finest[stack.sample])
+            is_sum = np.isnan(pan) & np.isclose(collected, whole) & (on_finest > 0)
+            faults.append((is_sum & (readings == "retained g"), _NO_PAN))
+        else:
+            short = ~np.isnan(pan) & (collected < (1 - CLOSURE) * whole)
+            faults.append((short, "the shares retained, with the pan, come to less than 100%"))
+            fractions = (collected > 0) & (np.nanmax(collected, initial=0) <= 1 + CLOSURE)
+            faults.append((fractions, "the shares retained look like fractions; give 40 for 0.4"))
         # Fines that were washed out are in a stated total, but on no sieve and not in the pan.
         whole = np.where(np.isnan(whole) & ~np.isnan(pan), collected, whole)
-        over = collected > (1 + _CLOSURE) * whole
+        over = collected > (1 + CLOSURE) * whole
         faults.append((over, "the amounts retained come to more than the whole sample"))
-        share = (1 - coarser / np.where(whole > 0, whole, np.nan)[sample]).clip(min=0)
-    faults.append(
-        (~(whole > 0), "masses need the sample's total dry mass, or the mass retained in the pan")
-    )
-    return Passing(np.where(is_sieve, 100 * share, np.nan).round(10), faults)
+        share = (1 - coarser / np.where(whole > 0, whole, np.nan)[stack.sample]).clip(min=0)
+    faults.append((~(whole > 0), _NO_WHOLE))
+    return np.where(is_sieve, 100 * share, np.nan).round(10), faults
 
 
-class _Stack:
-    """The readings as the sieves stood: sample after sample, from the coarsest down to the pan."""
-
-    def __init__(self, sample: Ints, size: Floats, value: Floats, count: int) -> None:
-        used = np.flatnonzero(np.isfinite(size) & ~np.isnan(value))
-        self.readings = used[np.lexsort((-size[used], sample[used]))]
-        self.sample, self.value = sample[self.readings], value[self.readings]
-        self._count = count
-
-    def running_sum(self) -> Floats:
-        starts = np.flatnonzero(np.diff(self.sample)) + 1
-        return np.concatenate([part.cumsum() for part in np.split(self.value, starts)])
-
-    def sum(self) -> Floats:
-        return np.bincount(self.sample, self.value, self._count).astype(float)
-
-    def finest(self) -> Floats:
-        """Each sample's last reading."""
-        is_last = np.diff(self.sample, append=-1) != 0
-        return _largest(self.sample, self.value, is_last, self._count)
-
-    def falls(self) -> Mask:
-        """The samples in which some sieve has less than the one above it."""
-        falls = np.zeros(len(self.value), dtype=bool)
-        falls[1:] = (np.diff(self.value) < 0) & (np.diff(self.sample) == 0)
-        return self.any(falls)
-
-    def any(self, readings: Mask) -> Mask:
-        return np.bincount(self.sample[readings], minlength=self._count) > 0
-
-
-def _largest(sample: Ints, value: Floats, chosen: Mask, count: int) -> Floats:
-    """Of each sample's chosen readings; NaN where it has none."""
-    largest = np.full(count, np.nan)
-    np.fmax.at(largest, sample[chosen], value[chosen])
-    return largest
-
-
-def _whole(measure: Measure, stated: Floats, pan: Floats) -> Floats:
-    """Each sample's whole, in the unit of its readings; NaN where the sheet does not give it."""
-    if measure.mass is False:
-        return np.full(len(stated), 100.0)
-    # With a pan and no total, masses and percentages give the same curve.
-    if measure.mass is None and (np.isnan(pan).all() or not np.isnan(stated).all()):
-        raise InputError(
-            'the amounts retained have no unit; state it, as in "Retained (%)" or "Retained (g)"'
-        )
-    return np.where(stated > 0, stated, np.nan)
-
-
-def _is_cumulative(stack: _Stack, whole: Floats, pan: Floats, measure: Measure) -> bool:
-    """Where the heading does not say, the figures must: most that tell must tell the same.
-
-    Amounts on each sieve cannot add up to more than the whole. Cumulative ones cannot fall, and
-    reach the whole at the pan.
-    """
-    cannot_be_each = stack.sum() > (1 + _CLOSURE) * whole
-    cannot_be_cumulative = stack.falls() | (pan < (1 - _CLOSURE) * whole)
-    for_cumulative = np.sum(cannot_be_each & ~cannot_be_cumulative)
-    for_each = np.sum(cannot_be_cumulative & ~cannot_be_each)
-    if for_cumulative == for_each:
-        unit = "g" if measure.mass else "%"
-        raise InputError(
-            "the figures do not show whether the amounts retained are cumulative; check them, and "
-            f'head them "Cumulative retained ({unit})" or "Retained on each sieve ({unit})"'
-        )
-    return bool(for_cumulative > for_each)
-
-
-def _refuse_if_retained(stack: _Stack) -> None:
-    """Unlabelled readings are the share passing, unless most samples' add up to 100.
-
-    A curve that reaches 100 at one sieve, with nothing passing the others, is no such sum.
-    """
-    adds_up = (np.abs(stack.sum() - 100) <= 100 * _CLOSURE) & ~stack.any(stack.value == 100)
-    if 2 * adds_up.sum() > (stack.sum() > 0).sum():
-        raise InputError(
-            "the readings add up to 100, so they may be shares retained; "
-            'head them "Passing (%)" or "Retained on each sieve (%)"'
-        )
-
-
-def _refuse_fractions(collected: Floats) -> None:
-    if (collected > 0).any() and not (collected > 1 + _CLOSURE).any():
-        raise InputError("the shares retained look like fractions; give 40 for 0.4")
+def _on_coarser_sieves(stack: Stack, is_cumulative: bool) -> Floats:
+    """For each reading, what stayed on its sieve and on all those above it."""
+    used, coarser = stack.from_the_top(), np.full(len(stack.value), np.nan)
+    coarser[used] = stack.value[used]
+    if not is_cumulative and len(used):
+        starts = np.flatnonzero(np.diff(stack.sample[used])) + 1
+        coarser[used] = np.concatenate([part.cumsum() for part in np.split(coarser[used], starts)])
+    return coarser

@@ -1,190 +1,146 @@
-"""Sieve sheets: each tab is read in its own layout and checked, and the tabs are joined."""
+"""A sieve sheet's records become samples, each with its grading curve.
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+A record is one sample with a column for each sieve, or one sieve of one sample. A sheet with a
+column for each sample is the first kind, with its records running across.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from service.core.arrays import Floats, Mask
-from service.core.errors import InputError
-from service.core.rows import Points
-from service.reading.grading import forms, header, layouts, sieves
-from service.reading.grading.layouts import Block, Entries
-from service.reading.grading.readings import (
-    Cells,
-    Readings,
-    attach,
-    parse_numbers,
-    refuse,
-    with_readings,
+from service.core.arrays import Floats, Ints, Mask
+from service.grouting.catalogue import SIEVE_SIZE
+from service.reading import roles
+from service.reading.apply.records import ReadColumn, Records
+from service.reading.grading import sieves
+from service.reading.grading.readings import Readings, attach, parse_numbers, refuse, with_readings
+from service.reading.grading.retained import Stack, to_passing
+from service.reading.layout import UNREAD
+from service.reading.roles import READING, SIEVE_NAME, TARE, TOTAL
+from service.reading.sources.grid import text_of
+from service.reading.table import Cells
+from service.reading.words import listed, tidy
+
+_UNITS = ("%", "g", "gm", "grams", "kg", "lb")  # that may follow a reading
+_NO_SIZE = 'has no sieve size that can be read; give one such as "0.425 mm" or "No. 40"'
+_REPEATED = (
+    "lists its sieves more than once; give each test a name of its own, in a column such as "
+    '"Sample"'
 )
-from service.reading.grading.retained import to_passing
-from service.reading.table import HEADER_SEARCH_ROWS, Cell, Table, check_size
-
-# What a laboratory works out from a curve, and groutwall works out again.
-_SUMMARY = re.compile(r"(soil[ _])?d[ _]?1[05](?!\d)|(% ?)?(fines|silt and clay)", re.IGNORECASE)
-_LABEL_AND_NUMBER = re.compile(r"([^\d|]+)[|\s]*(\d[\d.,]*)")
 
 
-def read(grids: Mapping[str, Cells], columns: Mapping[str, str]) -> Table | None:
-    """None where no tab has sieves, or where one already gives the sizes that a verdict needs."""
-    heads = {
-        name: [header.meanings_of(row, columns) for row in grid[:HEADER_SEARCH_ROWS]]
-        for name, grid in grids.items()
-    }
-    if any(header.heads_soil_table(row) for head in heads.values() for row in head):
-        return None
-    tables = {}
-    for name, grid in grids.items():
-        try:
-            if entries := _entries(grid, heads[name], columns):
-                tables[name] = _with_curves(entries, heads[name])
-        except InputError as error:
-            if len(grids) > 1:
-                raise type(error)(f'tab "{name}": {error}') from None
-            raise
-    if not tables:
-        return None
-    return with_readings(_joined(tables) if len(tables) > 1 else next(iter(tables.values())))
+class Entries(NamedTuple):
+    """Every reading of a sheet, column after column, and then each record's total."""
+
+    stack: Stack
+    record: Ints
+    faults: dict[int, str]
+    place: Callable[[int], str]
 
 
-def _entries(grid: Cells, head: list[list[str]], columns: Mapping[str, str]) -> Entries | None:
-    found = header.find(head)
-    if found is None:
-        return None
-    number, size_at = found
-    if size_at is not None:
-        return _by_rows(header.block_under(grid, number, [size_at], columns), size_at)
-    places = [at for at, text in enumerate(head[number]) if sieves.sieve_of(text)]
-    return layouts.column_for_each_sieve(header.block_under(grid, number, places, columns))
-
-
-def _by_rows(block: Block, size_at: int) -> Entries:
-    """The sieves run down a column, beside one column of readings or one for each sample."""
-    block = forms.with_sedimentation_below(forms.without_tares(block), size_at)
-    meanings = block.meanings
-    measured = [at for at, text in enumerate(meanings) if layouts.holds_readings(text)]
-    if measured:
-        places, measure = block.measure(measured)
-        _refuse_mixed(block, measured, places)
-        if len(places) == 1:
-            return layouts.row_for_each_reading(block, size_at, places[0], measure)
-    unsaid = [
-        at
-        for at in range(len(meanings))
-        if at != size_at and at not in measured and layouts.may_be_sample(block, at, size_at)
-    ]
-    if measured:
-        places = sorted(places + unsaid)
-    elif unsaid:
-        places, measure = block.measure(unsaid)
-    else:
-        raise InputError('the sieve sizes have no column of readings, such as "Passing (%)"')
-    between = (meanings[at] for at in range(places[0], places[-1]) if at != size_at)
-    if any(map(sieves.is_size_heading, between)):
-        raise InputError(
-            "the samples have a column of sieve sizes each; give them one between them, "
-            "or list them one below another with a column that names the sample"
-        )
-    return layouts.column_for_each_sample(block, size_at, places, measure)
-
-
-def _refuse_mixed(block: Block, measured: list[int], read: list[int]) -> None:
-    """A column may go unread only where it restates another of the same sample."""
-    names = {at: sieves.without_measure(block.meanings[at]) for at in measured}
-    if all(names.values()) and {names[at] for at in read} != set(names.values()):
-        raise InputError(
-            "the samples are given in different ways; give all as passing, or retained"
-        )
-
-
-@np.errstate(all="ignore")  # whatever overflows is out of range
-def _with_curves(entries: Entries, head: list[list[str]]) -> Table:
-    table, measure, sample, size = entries.samples, entries.measure, entries.sample, entries.size
-    count = len(table)
-    check_size(count, len(table.header))
-    value, wrong = parse_numbers(entries.cells, sieves.MASS_UNITS if measure.mass else ("%",))
-    faults = {entry: f"{entries.place(entry)} {fault}" for entry, fault in wrong.items()}
-    for entry in np.flatnonzero(np.isnan(size) & ~np.isnan(value)).tolist():
-        faults[entry] = (
-            f"{entries.place(entry)} has no sieve size that can be read; "
-            'give one such as "0.425 mm" or "No. 40"'
-        )
-    totals = _totals(entries, head) if measure.mass else np.full(count, np.nan)
-    passing = to_passing(
-        np.append(sample, np.arange(count)),
-        np.append(size, np.full(count, sieves.TOTAL)),
-        np.append(value, totals),
-        count,
-        measure,
-    )
-    unread = {int(sample[entry]) for entry in faults}
-    repeated, advice = _repeats(entries, value)
-    for row in np.flatnonzero(repeated).tolist():
-        refuse(table, row, advice, "contradiction")
-    for rows, message in passing.faults:
+def samples(records: Records) -> Records:
+    """A record for each sample. Its table holds the curves."""
+    entries = entries_of(records)
+    stack, first = entries.stack, np.unique(_sample_of_record(records), return_index=True)[1]
+    table = records.table.places_of(first)
+    for record, problems in records.table.problems.items():  # a row that has slipped
+        table.problems[int(stack.sample[record])] = problems
+        table.row_numbers[stack.sample[record]] = records.table.row_numbers[record]
+    with np.errstate(all="ignore"):  # whatever overflows is out of range
+        percent, faults = to_passing(stack, records.layout.readings or "passing %")
+    columns = records.columns
+    if records.of(SIEVE_SIZE.name):
+        of_a_sieve = (SIEVE_SIZE.name, SIEVE_NAME.name, READING.name, TARE.name)
+        each = (_of_samples(c, stack, records) for c in columns if c.spec.role not in of_a_sieve)
+        columns = []
+        for column, contradicted in each:
+            columns.append(column)
+            faults.append((contradicted, f'gives several values of "{column.spec.heading}"'))
+    unread = {int(stack.sample[entry]) for entry in entries.faults}
+    for rows, message in ((_repeats_sieves(stack), _REPEATED), *faults):
         for row in set(np.flatnonzero(rows).tolist()) - unread:
             refuse(table, row, message, "contradiction")
-    table.header = [f"stated {text}" if _SUMMARY.match(text) else text for text in table.header]
-    percent = passing.percent[: len(sample)]
-    return attach(table, Readings(sample, size, percent, entries.line, entries.place, faults))
+    line = np.array(records.table.row_numbers, dtype=np.intp)[entries.record]
+    attach(table, Readings(stack.sample, stack.size, percent, line, entries.place, entries.faults))
+    return replace(records, table=with_readings(table), columns=columns, continued=None)
 
 
-def _totals(entries: Entries, head: list[list[str]]) -> Floats:
-    """Each sample's mass, from a column of its own, or else from a line such as "Dry mass: 500"."""
-    table = entries.samples
-    totals = np.full(len(table), np.nan)
-    for heading, cells in zip(table.header, table.columns, strict=True):
-        if sieves.is_total(heading):
-            totals = np.fmax(totals, parse_numbers(cells, sieves.MASS_UNITS)[0])
-    if len(table) == 1 or (np.isnan(totals).all() and sieves.TOTAL not in entries.size):
-        for row in head:
-            for label, number in _LABEL_AND_NUMBER.findall("|".join(row)):
-                if sieves.is_total(label) and sieves.measure_of(label).mass:
-                    totals = np.fmax(totals, parse_numbers([number])[0])
-    return totals
+def entries_of(records: Records) -> Entries:
+    readings, count = records.of(READING.name), len(records)
+    columns = [*readings, *records.of(TOTAL.name)]
+    sizes = [_sizes(column, records) for column in readings]
+    sizes += [np.full(count, sieves.TOTAL)] * (len(columns) - len(readings))
+    parsed = [_parsed(column, records) for column in columns]
+    for tare in records.of(TARE.name):  # a sieve is weighed with its soil
+        empty, (gross, faults) = _parsed(tare, records)[0], parsed[0]
+        net = np.where(sizes[0] == sieves.TOTAL, gross, (gross - empty).round(10))
+        lacking = np.flatnonzero(np.isnan(net) & ~np.isnan(gross)).tolist()
+        parsed[0] = net, dict.fromkeys(lacking, "has no mass of its empty sieve") | faults
+
+    def place(entry: int) -> str:
+        if records.of(SIEVE_SIZE.name):
+            return f"the reading in row {records.table.row_numbers[entry % count]}"
+        return f'the reading under "{listed([columns[entry // count].spec.heading])}"'
+
+    size, value = np.concatenate(sizes), np.concatenate([values for values, _ in parsed])
+    faults = dict.fromkeys(np.flatnonzero(np.isnan(size) & ~np.isnan(value)), _NO_SIZE)
+    for number, (_, wrong) in enumerate(parsed):
+        faults |= {number * count + row: fault for row, fault in wrong.items()}
+    sample, record = _sample_of_record(records), np.tile(np.arange(count), len(columns))
+    stack = Stack(sample[record], size, value, int(sample.max(initial=-1)) + 1)
+    return Entries(stack, record, {int(e): f"{place(e)} {f}" for e, f in faults.items()}, place)
 
 
-def _repeats(entries: Entries, value: Floats) -> tuple[Mask, str]:
+def _sizes(reading: ReadColumn, records: Records) -> Floats:
+    """The sieve in a reading's heading, or else in the column of sizes that it stands beside."""
+    unit, columns = records.layout.sieve_unit, records.of(SIEVE_SIZE.name)
+    if not columns:
+        return np.full(len(records), sieves.size_mm(reading.spec.sieve, unit))
+    pair = min(records.of(READING.name).index(reading), len(columns) - 1)
+    own = columns[pair]
+    sizes = own.cells.map(lambda c: sieves.size_mm(tidy(text_of(c)), own.spec.unit or unit), float)
+    # Where a sieve's name stands beside its size, a pan or a total may stand there alone.
+    for name in records.of(SIEVE_NAME.name):
+        terms = name.cells.map(lambda cell: sieves.TERMS.get(text_of(cell), np.nan), float)
+        sizes = np.where(np.isnan(terms), sizes, terms)
+    return sizes
+
+
+def _parsed(column: ReadColumn, records: Records) -> tuple[Floats, dict[int, str]]:
+    return parse_numbers(column.cells, _UNITS, records.layout.decimal_mark)
+
+
+def _sample_of_record(records: Records) -> Ints:
+    """Samples are numbered in the order of the file. Their names and their tab tell them apart."""
+    if not records.of(SIEVE_SIZE.name):
+        return np.arange(len(records))
+    keys = [records.is_first.cumsum()]
+    keys += [
+        c.cells.mapped(lambda cell: tidy(text_of(cell))).codes for c in records.of(*roles.NAMES)
+    ]
+    numbers: dict[tuple[int, ...], int] = {}
+    lines = zip(*(key.tolist() for key in keys), strict=True)
+    return np.array([numbers.setdefault(line, len(numbers)) for line in lines], dtype=np.intp)
+
+
+def _of_samples(column: ReadColumn, stack: Stack, records: Records) -> tuple[ReadColumn, Mask]:
+    """Each sample's one value, from whichever of its rows gives it; and the samples with two."""
+    sample, codes = stack.sample[: len(records)], column.cells.codes
+    filled = np.flatnonzero(codes)[::-1]
+    own = np.zeros(stack.samples, dtype=np.int32)
+    own[sample[filled]] = codes[filled]
+    contradicted = np.zeros(stack.samples, dtype=bool)
+    if column.spec.role not in (*UNREAD, *roles.NAMES, "remarks"):
+        contradicted[sample[filled][own[sample[filled]] != codes[filled]]] = True
+    cells = Cells(own, column.cells.values)
+    return ReadColumn(column.spec, cells, cells), contradicted
+
+
+def _repeats_sieves(stack: Stack) -> Mask:
     """Sieving and sedimentation may share one size. More are two tests that nothing tells apart."""
-    used = np.flatnonzero(
-        np.isfinite(entries.size) & (entries.size != sieves.PAN) & ~np.isnan(value)
-    )
-    used = used[np.lexsort((entries.size[used], entries.sample[used]))]
-    sample, size = entries.sample[used], entries.size[used]
-    again = sample[1:][(np.diff(sample) == 0) & (np.diff(size) == 0)]
-    return (
-        np.bincount(again, minlength=len(entries.samples)) > 1,
-        "lists its sieves more than once; give each test a name of its own, in a column such as "
-        '"Sample", and head the readings "Passing (%)" or "Retained (%)"',
-    )
-
-
-def _joined(tables: Mapping[str, Table]) -> Table:
-    """Tab after tab, under the headings of them all."""
-    joined, points = Table([], [], []), []
-    for table in tables.values():
-        before = len(joined)
-        joined.row_numbers += table.row_numbers
-        joined.problems |= {before + row: found for row, found in table.problems.items()}
-        points.append(table.points._replace(row=table.points.row + before))
-    counts = list(map(len, tables.values()))
-    columns = _stacked([zip(t.header, t.columns, strict=True) for t in tables.values()], counts)
-    joined.header, joined.columns = list(columns), list(columns.values())
-    joined.sieve_columns = [*_stacked([t.sieve_columns for t in tables.values()], counts).items()]
-    joined.points = Points(*map(np.concatenate, zip(*points, strict=True)))
-    joined.tabs = [name for name, table in tables.items() for _ in range(len(table))]
-    return joined
-
-
-def _stacked(
-    tabs: Iterable[Iterable[tuple[str, Sequence[Cell]]]], counts: list[int]
-) -> dict[str, list[Cell]]:
-    """Each heading's cells down all the tabs, blank in a tab that lacks it."""
-    by_heading = list(map(dict, tabs))
-    columns: dict[str, list[Cell]] = {heading: [] for tab in by_heading for heading in tab}
-    check_size(sum(counts), len(columns))
-    for tab, count in zip(by_heading, counts, strict=True):
-        for heading, column in columns.items():
-            column += tab.get(heading, [""] * count)
-    return columns
+    used = stack.from_the_top()
+    sample, size = stack.sample[used], stack.size[used]
+    again = sample[1:][(np.diff(sample) == 0) & (np.diff(size) == 0) & (size[1:] != sieves.PAN)]
+    return np.bincount(again, minlength=stack.samples) > 1

@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from service.core.errors import TooLargeError
 from service.core.limits import MAX_CELLS, MAX_LINES, MIB
-from service.reading.table import UNCALCULATED, Grid, Merge, as_percentage
+from service.reading.sources.grid import UNCALCULATED, Grid, Merge, as_percentage
 
 TOO_LARGE = (
     f"the workbook's tabs reach past the limit of {MAX_CELLS:,} cells in all, or {MAX_LINES:,} "

@@ -4,8 +4,8 @@ import io
 import zipfile
 from xml.etree import ElementTree
 
+from service.reading.sources.grid import Merge
 from service.reading.sources.markup import Markup
-from service.reading.table import Merge
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"

@@ -28,9 +28,10 @@ from python_calamine import (
 from service.core.errors import InputError, TooLargeError
 from service.core.limits import MAX_UNPACKED_BYTES, MIB
 from service.reading.sources import ods
+from service.reading.sources.grid import Book, Cell, Grid, Merge
 from service.reading.sources.markup import TOO_LARGE, Markup, check_extent
 from service.reading.sources.xlsx import Package, Survey
-from service.reading.table import Book, Cell, Grid, Merge, listed
+from service.reading.words import listed
 
 _UNREADABLE = (
     "the file is not a readable workbook, or it has a password; save it again as XLSX or CSV"

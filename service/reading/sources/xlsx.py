@@ -15,8 +15,8 @@ from xml.parsers import expat
 
 from service.core.errors import TooLargeError
 from service.core.limits import MAX_UNPACKED_BYTES, MIB
+from service.reading.sources.grid import Merge
 from service.reading.sources.markup import Markup, check_extent, parse_in_pieces
-from service.reading.table import Merge
 
 _PERCENT_FORMATS = ("9", "10")  # built in: 0% and 0.00%
 _LARGEST_INDEX = 8 * MIB  # of the parts that are parsed whole; real ones are far smaller

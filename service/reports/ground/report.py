@@ -16,7 +16,7 @@ from service.grouting.case import GROUT_SIZES, LAYOUT
 from service.grouting.cements import OWN_RESULTS, Cement, column_of
 from service.models.model import Model
 from service.reading.sheet import Sheet
-from service.reading.table import text_of
+from service.reading.sources.grid import text_of
 from service.reports import printing
 from service.reports.ground import charts, logs
 from service.reports.predict import Predicted

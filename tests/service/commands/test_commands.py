@@ -39,7 +39,7 @@ def test_predict_answers_each_row_in_order(groutwall, sheet):
     )
     assert bad["error"].startswith("row 3: the ingredients fill")
     assert (outside["domain"], outside["predicted_mpa"], outside["error"]) == ("outside", "", "")
-    assert "Columns not used: Panel." in run.stderr
+    assert 'Read "Panel" as location.' in run.stderr
 
 
 @pytest.mark.parametrize("name", ["Silica fume", "Gypsum"])

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from service.core.variable import Variable
+from service.models.records import Records
 
 
 @pytest.fixture
@@ -13,7 +14,10 @@ def site_model():
         card = SimpleNamespace(inputs=list(inputs), columns=columns or {}, properties={})
         files = {"rows.csv": rows.encode()} if rows else {}
         return SimpleNamespace(
-            id="strength-1", card=card, files=files, training_rows=lambda: files["rows.csv"]
+            id="strength-1",
+            card=card,
+            files=files,
+            records=rows and Records.from_csv(rows.encode().replace(b"Mix No", b"mix_id")),
         )
 
     make.factor = lambda name, *levels: Variable(name, name, "factor", levels=levels or None)

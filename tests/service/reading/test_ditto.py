@@ -22,7 +22,7 @@ def after_the_first(*rows):
 )
 def test_a_further_specimen_is_of_the_mix_above(row):
     sheet = after_the_first(row)
-    assert (sheet.texts["mix_id"], sheet.rows.problems) == (["A", "A"], {})
+    assert (sheet.rows.labels["mix_id"].tolist(), sheet.rows.problems) == (["A", "A"], {})
     assert sheet.rows["bentonite_kg_m3"].tolist() == [40, 40]
     assert sheet.rows["age_days"].tolist() == [28, 28]
     assert listed(sheet.rows["slump_mm"]) == [180, None]
@@ -65,7 +65,7 @@ def test_a_new_age_does_not_take_the_test_date_above():
 
 def test_a_ticket_that_is_written_once_names_its_set():
     sheet = read("Ticket,Age,UCS (MPa)\n41,28,2\n,,2.1\n42,28,1", "review")
-    assert sheet.texts["reference"] == ["41", "41", "42"]
+    assert sheet.rows.labels["reference"].tolist() == ["41", "41", "42"]
 
 
 def test_a_tab_does_not_continue_the_one_before():

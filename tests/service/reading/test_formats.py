@@ -42,7 +42,7 @@ def test_valid_utf_8_is_never_read_as_anything_else(label, rows):
 def test_labels_saved_by_windows_are_read_as_written(encoding, labels, repeats):
     labels = labels * repeats
     text = "reference,cement,water,age\r\n" + "".join(f"{name},160,330,28\r\n" for name in labels)
-    assert read(text.encode(encoding)).texts["reference"] == labels
+    assert read(text.encode(encoding)).rows.labels["reference"].tolist() == labels
 
 
 @pytest.mark.parametrize("heading", ["Cement (kg/m³)", "d85 (µm)", "Résistance", "T (°C)"])

@@ -153,8 +153,8 @@ def test_a_late_test_does_not_count_at_its_headings_age():
 def test_rows_of_statistics_are_no_mixes():
     table = "No,Mix,Cement,Water,Age\n1,A,150,330,28\n2,B,170,350,28\n"
     statistics = ",Max,170,350,28\n,Monthly average,160,340,28\n"
-    assert read(table + statistics).texts["mix_id"] == ["A", "B"]
-    assert read(f"{table}3,Max,200,350,28").texts["mix_id"] == ["A", "B", "Max"]
+    assert read(table + statistics).rows.labels["mix_id"].tolist() == ["A", "B"]
+    assert read(f"{table}3,Max,200,350,28").rows.labels["mix_id"].tolist() == ["A", "B", "Max"]
 
 
 def test_notes_and_signatures_are_no_records():
@@ -168,7 +168,7 @@ def test_a_printed_register_with_pages_and_footers():
     footer = "Characteristic strength,,,1.4\n\nTechnician,,Engineer,12/06/2026"
     text = f"{page.format('A')}Site laboratory,,,Page 2 of 2\n{page.format('B')}{footer}"
     sheet = read(text, "review")
-    assert (sheet.texts["reference"], sheet.rows.problems) == (["A", "B"], {})
+    assert (sheet.rows.labels["reference"].tolist(), sheet.rows.problems) == (["A", "B"], {})
 
 
 def test_a_qualified_result_is_no_note():
@@ -198,7 +198,7 @@ def test_specimens_may_be_lettered(form):
 
 def test_a_panel_names_its_row_unless_it_repeats():
     table = "Panel,Age,UCS (MPa)\nP1,28,2.1\nP2,28,2.2\n"
-    assert read(table, purpose="review").texts["reference"] == ["P1", "P2"]
+    assert read(table, purpose="review").rows.labels["reference"].tolist() == ["P1", "P2"]
     assert read(f"{table}P2,28,0.9", purpose="review").unused == ["Panel"]
 
 

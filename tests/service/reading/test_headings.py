@@ -5,7 +5,7 @@ import json
 import pytest
 
 from service.core.errors import InputError
-from service.reading.headings import vocabulary_of
+from service.reading.suggest.vocabulary import vocabulary_of
 from service.tasks import TASKS
 from tests.service.reading.test_sheet import read
 
@@ -102,7 +102,7 @@ def test_an_unknown_column_among_the_ingredients_is_asked_about():
 )
 def test_specimens_names_are_told_from_their_shapes(cells, read_as):
     sheet = beside_a_mix("Specimen", *cells)
-    assert ("reference" in sheet.texts, "specimen" in sheet.rows.levels) == (
+    assert ("reference" in sheet.rows.labels, "specimen" in sheet.rows.levels) == (
         read_as == "reference",
         read_as == "factor",
     )
@@ -111,7 +111,10 @@ def test_specimens_names_are_told_from_their_shapes(cells, read_as):
 @pytest.mark.parametrize("heading", ["Specimen No", "Specimen #", "Cube mark"])
 def test_a_specimens_number_is_no_factor_and_names_no_batch_if_it_starts_again(heading):
     sheet = beside_a_mix(heading, 11, 12, 13, 14)
-    assert (sheet.texts["reference"], sheet.rows.levels) == (["11", "12", "13", "14"], {})
+    assert (sheet.rows.labels["reference"].tolist(), sheet.rows.levels) == (
+        ["11", "12", "13", "14"],
+        {},
+    )
     assert beside_a_mix(heading, "C1", "C2", "C1", "C2").unused == [heading]
 
 
@@ -197,7 +200,7 @@ def test_every_column_of_the_real_programmes_is_read(reference_data):
     for name, about in json.loads((folder / "programmes.json").read_text()).items():
         text = (folder / f"{name}.csv").read_text()
         sheet = read(text, "train", factors=about["factors"])
-        assert {*sheet.rows.layout.names, *sheet.rows.levels, *sheet.texts} == set(
+        assert {*sheet.rows.layout.names, *sheet.rows.levels, *sheet.rows.labels} == set(
             text.partition("\n")[0].split(",")
         )
         assert not sheet.rows.problems

@@ -203,7 +203,7 @@ def as_workbook(tabs):
 def assert_gives(sheet, mixes):
     expected = [list(row.values()) for row in tidy(mixes)]
     assert not sheet.rows.problems
-    assert sheet.texts["mix_id"] == [row[0] for row in expected]
+    assert sheet.rows.labels["mix_id"].tolist() == [row[0] for row in expected]
     actual = np.array([sheet.rows[name] for name in FIELDS]).T
     assert actual == pytest.approx(np.array([row[1:] for row in expected]), rel=1e-7)
 

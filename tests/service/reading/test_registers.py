@@ -194,12 +194,15 @@ def test_a_date_of_testing_gives_the_date_of_casting():
 )
 def test_the_batch_is_not_the_panel_or_the_specimen(heading):
     sheet = read(table(f"Panel,Cube No,{heading},age,UCS (MPa)", "P1,C7,41,28,2"), "review")
-    assert sheet.texts["reference"] == ["41"]
+    assert sheet.rows.labels["reference"].tolist() == ["41"]
 
 
 def test_a_truck_that_comes_back_names_a_batch_only_with_its_date():
     rows = "T4,2026-03-02,28,2", "T4,2026-03-03,28,2"
-    assert read(table("Truck,Date,age,UCS (MPa)", *rows), "review").texts["reference"] == ["T4"] * 2
+    assert (
+        read(table("Truck,Date,age,UCS (MPa)", *rows), "review").rows.labels["reference"].tolist()
+        == ["T4"] * 2
+    )
     assert "Truck" in read(table("Truck,Seen,age,UCS (MPa)", *rows), "review").unused
 
 

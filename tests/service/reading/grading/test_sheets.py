@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from service.core.errors import InputError
-from service.reading import grading as curves
+from tests.service.reading.test_sheet import read as read_file
 
 # Of 500 g of B1, the sieves hold 40, 110, 280 and 65 g, and the pan 5 g.
 B1 = [(0.075, 1), (0.425, 14), (2, 70), (4.75, 92)]
@@ -16,8 +16,16 @@ def grid(text):
     return [row.split(";") for row in text.split("|")]
 
 
+SETTINGS = ["water_cement_ratio=1", "pressure_kpa=200", "grout_d85_um=12"]
+
+
+def read_soils(text, **options):
+    settings = [one for one in SETTINGS if not ("w/c" in text and "water" in one)]
+    return read_file(text.replace("|", "\n"), task="groutability", settings=settings, **options)
+
+
 def read(text, **columns):
-    return curves.from_grids({"Sheet1": grid(text)}, columns)
+    return read_soils(text, columns=[f"{k}={v}" for k, v in columns.items()]).table
 
 
 def others(table):

@@ -1,0 +1,69 @@
+"""A file's kind decides how it is opened: an AGS file says itself what it holds, and a table has
+a layout suggested for it.
+"""
+
+from dataclasses import replace
+
+from service.core.errors import InputError
+from service.grouting.case import GRADING
+from service.reading.apply.records import ReadColumn, Records, add_fixed
+from service.reading.grading import ags, ags_groups
+from service.reading.layout import LABEL, Column, Fixed, Layout
+from service.reading.questions import QuestionsError
+from service.reading.sources import pages
+from service.reading.sources.grid import HEADER_SEARCH_ROWS, Cell
+from service.reading.sources.pages import Page
+from service.reading.suggest.brief import Brief
+from service.reading.suggest.completion import Suggestion, suggest
+from service.reading.suggest.needs import missing_column, settings_of
+from service.reading.table import Cells, Table
+from service.reading.words import listed
+
+
+def open_file(data: bytes, brief: Brief) -> Suggestion | Table:
+    pages.refuse_if_no_table(data)
+    source, groups = None, None
+    if pages.is_workbook(data):
+        tab = brief.options.sheet or (
+            brief.given.tab if brief.given and not brief.given.mixes else ""
+        )
+        source = pages.of_workbook(data, tab or None)
+        if any(ags_groups.is_ags_grid(_rows(page, HEADER_SEARCH_ROWS)) for page in source.pages):
+            groups = ags_groups.in_grids(map(_rows, source.pages))
+    elif ags_groups.is_ags(data):
+        groups = ags_groups.in_file(data)
+    if groups is None:
+        return suggest(data, brief, source)
+    if brief.is_concrete:
+        raise InputError("an AGS file gives grading curves, for groutability only")
+    return ags.read(groups)
+
+
+def _rows(page: Page, most: int | None = None) -> list[list[Cell]]:
+    return [[page.values[code] for code in row] for row in page.codes[:most].tolist()]
+
+
+def records_of_ags(table: Table, brief: Brief) -> Records:
+    """Its columns have our own names. Any that is no field only names the sample."""
+    if absent := [
+        h for h in brief.answers if not any(brief.answer_to(n, "") == h for n in table.header)
+    ]:
+        raise InputError(f"the file has no column {listed(absent)}; it has {listed(table.header)}")
+    columns = []
+    for heading, typed in zip(table.header, table.columns, strict=True):
+        role = heading if heading in brief.task.catalogue else LABEL
+        if answer := brief.answer_to(heading, ""):
+            role = brief.target(brief.answers[answer]).role
+        columns.append(ReadColumn(Column(heading=heading, role=role), *[Cells.of(typed)] * 2))
+    fixed: dict[str, Fixed] = {one.role: one for one in settings_of(brief, [])}
+    layout = Layout(task=brief.task.name, decimal_mark=".", fixed=tuple(fixed.values()))
+    records = Records(layout, brief.task, replace(table, header=[], columns=[]), columns)
+    add_fixed(records)
+    given = {*GRADING, *brief.supplied, *(column.spec.role for column in records.columns)}
+    missing = brief.task.missing(given)
+    missing += [brief.task.outcome.name] * (
+        brief.purpose == "train" and brief.task.outcome.name not in given
+    )
+    if missing:
+        raise QuestionsError([missing_column(role) for role in missing])
+    return records
