@@ -128,7 +128,8 @@ class Inspection(TypedDict):
     """`ok` says whether the file can be read, and `task` what it seems to be for.
 
     `layout` is the suggested document, to correct and send with the file, or to save under
-    `layout_name`. `counts` adds up to the rows under the header.
+    `layout_name`; `lasting_layout` is what saving keeps of it. `counts` adds up to the rows under
+    the header.
     """
 
     ok: bool
@@ -136,6 +137,7 @@ class Inspection(TypedDict):
     kind: str
     task: str | None
     layout: dict[str, Any] | None
+    lasting_layout: dict[str, Any] | None
     layout_name: str | None
     layout_sha256: str | None
     layout_is_saved: bool
@@ -160,7 +162,7 @@ def inspect(data: bytes, brief: Brief, tasks: Mapping[str, Task]) -> Inspection:
         ok=False, error=None, kind="table", task=None, layout=None, layout_name=None,
         layout_sha256=None, layout_is_saved=False, questions=[], tabs=[], grids=[], counts={},
         columns=[], fields=_fields(brief), missing=[], remarks=[], row_count=0, rows=[], records=[],
-        rows_in_error=0, errors=[],
+        rows_in_error=0, errors=[], lasting_layout=None,
     )  # fmt: skip
     questions: Sequence[Question] = ()
     try:
@@ -237,6 +239,7 @@ def _describe_layout(
     layout, records = found.layout, apply(found.blocks, found.layout, brief.task)
     report["layout"], report["layout_name"] = layout.document(), saved.name_of(layout)
     report["layout_sha256"] = layout.sha256
+    report["lasting_layout"] = layout.lasting().document()
     report["layout_is_saved"] = layout.lasting() in brief.saved
     report["kind"] = "curves" if records.of(READING.name) else "table"
     read = {tab.block.frame.page.name: tab for tab in records.tabs}
@@ -249,6 +252,8 @@ def _describe_layout(
         for name in found.source.tab_names
     ]
     pages = sorted(found.source.pages, key=lambda page: page.name not in read)[:_TABS_SHOWN]
+    if found.mixes and layout.mixes:
+        read[found.mixes.frame.page.name] = apply([found.mixes], layout.mixes, brief.task).tabs[0]
     report["grids"] = [_grid(page, read.get(page.name)) for page in pages]
     for tab in records.tabs:
         for reason, count in zip(

@@ -94,50 +94,17 @@ def test_a_big_sheet_is_paged_and_a_faulty_cell_is_marked_under_its_own_heading(
 def test_a_column_is_explained_by_choosing_what_it_is(visit):
     tab = visit("/#sheet")
     tab.drop("mixes.csv", f"{HEADER.replace('cement_kg_m3', 'Xq (kg)')}\nA,{MIX}".encode())
-    expect(tab.status).to_contain_text(re.compile("cement|Xq", re.IGNORECASE))
-    expect(tab.status).not_to_contain_text("--")
+    questions = tab.main.get_by_role("region", name="Open questions")
+    expect(questions).to_contain_text("What does “Xq (kg)” hold?")
+    expect(tab.main).not_to_contain_text("--")
     meaning = tab.field("What “Xq")
     meaning.focus()
     with tab.page.expect_response("**/inspect?*"):
-        meaning.select_option(label="Age at test, days")  # a slip, which can be taken back
+        meaning.select_option(label="Age at test")  # a slip, which can be taken back
     expect(tab.status.locator(".fault")).to_be_visible()
-    meaning.select_option(label="Cement, kg/m³")
+    meaning.select_option(label="Cement")
     expect(tab.answer).to_contain_text("1 row of mixes.csv")
     expect(meaning).to_be_focused()
-
-
-def test_what_a_column_is_holds_for_files_with_the_same_headings_only(visit):
-    header = HEADER.replace("cement_kg_m3", "Xq (kg)")
-    tab = visit("/#sheet")
-    tab.drop("march.csv", f"{header}\nA,{MIX}".encode())
-    tab.field("What “Xq").select_option(label="Cement, kg/m³")
-    expect(tab.answer).to_contain_text("1 row of march.csv")
-    tab.page.reload()
-    tab.drop("april.csv", f"{header}\nB,{MIX}\nC,{MIX}".encode())
-    expect(tab.answer).to_contain_text("2 rows of april.csv")
-    expect(tab.main).to_contain_text("for a file with the same headings: “Xq (kg)” is cement.")
-
-    tab.main.get_by_text("How the columns were read").click()
-    tab.field("What “Xq").select_option(label="As groutwall finds it")
-    expect(tab.status.locator(".fault")).to_be_visible()
-    tab.field("What “Xq").select_option(label="Cement, kg/m³")
-    expect(tab.answer).to_contain_text("2 rows of april.csv")
-    tab.drop("other.csv", f"{header},Remarks\nD,{MIX},none".encode())
-    expect(tab.status.locator(".fault")).to_contain_text("cement")
-
-
-def test_what_a_column_is_holds_on_the_other_screens(visit):
-    header = HEADER.replace("cement_kg_m3", "Xq (kg)")
-    register = f"{header},strength_mpa,Plant,Poured\nA,{MIX},3.1,north,2026-03-02".encode()
-    tab = visit("/#train")
-    tab.drop("register.csv", register)
-    tab.field("What “Xq").select_option(label="Cement, kg/m³")
-    tab.field("What “Plant").select_option(label="A factor to learn from")
-    for screen, words in ("Predict a sheet", "1 row of"), ("Accept production", "No specification"):
-        tab.go(screen)
-        tab.drop("register.csv", register)
-        expect(tab.answer).to_contain_text(words)
-    expect(tab.answer).to_contain_text(re.compile('"Poured" as date cast', re.IGNORECASE))
 
 
 def test_a_row_for_each_age_says_its_age_and_supplied_columns_are_in_words(visit):

@@ -31,8 +31,11 @@ function address(path, query) {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-/** A request that lacks a key, or the `admin` key, asks for it and is sent again. */
-export async function send(path, { query = {}, type, admin = false, ...request } = {}) {
+/**
+ * A request that lacks a key, or the `admin` key, asks for it and is sent again. `instead` says
+ * what the caller will do if none is given.
+ */
+export async function send(path, { query = {}, type, admin = false, instead, ...request } = {}) {
   const held = key.peek();
   for (let asked = false; ; asked = true) {
     const [tried, cancelledBefore] = [key.peek(), cancellations];
@@ -47,7 +50,8 @@ export async function send(path, { query = {}, type, admin = false, ...request }
     if (status !== 401 && !(status === 403 && message.includes(KEY_HEADER))) throw refusal;
     const hasNewKey = key.peek() !== tried;
     const mayAsk = cancellations === cancelledBefore; // Cancel holds for those already on their way
-    if (hasNewKey || (mayAsk && (await askForKey({ admin, refused: asked })))) continue;
+    if (hasNewKey) continue;
+    if (mayAsk && (await askForKey({ admin, instead, refused: asked }))) continue;
     if (admin) key.value = held; // a mistyped admin key must not cost the key that predicts
     throw Object.assign(Refusal.of(keyNeeded(admin)), { status });
   }
@@ -57,8 +61,9 @@ export async function get(path, options) {
   return (await send(path, options)).json();
 }
 
-/** Posts bytes as a file, and anything else as JSON. Resolves to the response. */
+/** Posts bytes as a file, a form as it is, and anything else as JSON. Resolves to the response. */
 export function post(path, content, options) {
+  if (content instanceof FormData) return send(path, { method: "POST", body: content, ...options });
   const request =
     content instanceof Blob
       ? { type: "application/octet-stream", body: content }

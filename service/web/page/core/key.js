@@ -24,7 +24,7 @@ export function keyHeader() {
 }
 
 /** Resolves to whether a key was given. Requests that are refused together share one dialog. */
-export function askForKey({ admin, refused }) {
+export function askForKey({ admin, instead, refused }) {
   if (!question.peek()) {
     const { promise, resolve } = Promise.withResolvers();
     const settle = (typed) => {
@@ -33,7 +33,7 @@ export function askForKey({ admin, refused }) {
       question.value = null;
       resolve(Boolean(typed));
     };
-    question.value = { admin, refused, promise, settle };
+    question.value = { admin, instead, refused, promise, settle };
   }
   return question.peek().promise;
 }

@@ -1,43 +1,27 @@
 // A screen's file: taking it, and asking the service how it reads.
 //
-// `state.file` holds the browser's `source`, the user's choice of `sheet`, what they said that
-// `columns` are, and a `version` that changes with any of these. The columns are `recalled` if
-// that was said, on any screen, of an earlier file with the same headings.
+// `state.file` holds the browser's `source`; a `layout` to send with it, if any; what the user has
+// `said` on top of that, as options of the API; the file as it was `before` the last change; and a
+// `version` that changes with any of these. `state.reading` holds the service's inspection.
 
 import { batch } from "@preact/signals";
-import { ask, assignments, Refusal } from "../core/api.js";
-import { go, kept, perWorkspace, route } from "../core/session.js";
-import { learnLabels } from "../core/words.js";
+import { ask, Refusal } from "../core/api.js";
+import { go, route } from "../core/session.js";
+import { keptFor } from "../layout/kept.js";
 import { formState } from "./state.js";
 
 const MAX_MIB = 64; // the service's limit, which it enforces by closing the connection
-export const FACTOR = "(factor)"; // stands for a field, where a column is a site's own factor
 const OTHER_TASK = {
   strength: "This file is about soils and grouts, not concrete.",
   groutability: "This file is about concrete, not soils and grouts.",
 };
 let version = 0;
 
-export function take(state, [source, ...others], sheet = "") {
+export function take(state, [source, ...others], said = []) {
   if (!source) return;
   state.reading.value = null;
-  revise(state, { source, several: others.length > 0, sheet, columns: {}, recalled: false });
-}
-
-const keptChoices = perWorkspace((name) => kept(`columns/${name}`, {}));
-
-/** By heading, what the columns of files with this reading's headings were said to be. */
-function choicesFor({ columns }) {
-  return keptChoices(JSON.stringify(columns.map(({ heading }) => heading)));
-}
-
-/** Say what a column is, or with no `field` take that back. */
-export function sayColumn(state, heading, field) {
-  const changed = ({ [heading]: _, ...others }) =>
-    field ? { ...others, [heading]: field } : others;
-  const choices = choicesFor(state.reading.peek());
-  choices.value = changed(choices.peek());
-  revise(state, { columns: changed(state.file.peek().columns), recalled: false });
+  const several = others.length > 0;
+  revise(state, { source, several, said, layout: null, before: null, firstName: undefined });
 }
 
 export function revise(state, changes) {
@@ -62,62 +46,69 @@ async function bytesOf(file) {
   return new Blob([bytes]);
 }
 
+function withLayout(bytes, layout) {
+  if (!layout) return bytes;
+  const form = new FormData();
+  form.append("layout", JSON.stringify(layout));
+  form.append("file", bytes);
+  return form;
+}
+
+/** The user's answers, and then the screen's own options, which therefore win. */
+function queryOf(said, own = {}) {
+  const query = { ...own };
+  for (const [option, answers] of Map.groupBy(said, ({ option }) => option)) {
+    query[option] = [...answers.map(({ value }) => value), ...(own[option] ?? [])];
+  }
+  return query;
+}
+
 /**
- * The file's `name`, its `body`, the `query` that reads it as the user said, and the service's
+ * The file's `name`, the `body` and the `query` that read it as the user said, and the service's
  * `reading`, which is also kept in `state`. It is refused if it cannot be read, and a file for the
  * other task moves to the screen named `elsewhere`.
  */
-export async function readFile(state, options) {
-  const { task, purpose, elsewhere, query: more, signal } = options;
-  const [file, screen] = [state.file.peek(), route.peek()];
-  const body = await bytesOf(file);
-  const said = Object.entries(file.columns);
-  const query = {
-    sheet: file.sheet,
-    column: assignments(Object.fromEntries(said.filter(([, field]) => field !== FACTOR))),
-    factor: said.filter(([, field]) => field === FACTOR).map(([heading]) => heading),
-    ...more,
-  };
-  const reading = await ask(`tables/${task}/inspect`, body, {
-    query: { ...query, purpose },
-    signal,
-  });
-  if (state.file.peek() !== file) throw new DOMException("The file was replaced.", "AbortError");
-  learnLabels(reading.fields);
-  // A corrected file, or next month's, has the same headings and needs no explaining again.
-  // Only training names factors: a model then knows its own.
-  const earlier = Object.entries(choicesFor(reading).peek()).filter(
-    ([, field]) => field !== FACTOR || purpose === "train",
-  );
-  if (!said.length && earlier.length) {
-    state.file.value = { ...file, columns: Object.fromEntries(earlier), recalled: true };
-    state.reading.value = reading;
-    return readFile(state, options);
+export async function readFile(state, { task, purpose, elsewhere, query: own, signal }) {
+  const screen = route.peek();
+  let file = state.file.peek();
+  const bytes = await bytesOf(file);
+  const query = queryOf(file.said, own);
+  async function inspect(layout) {
+    const options = { query: { ...query, purpose }, signal };
+    const found = await ask(`tables/${task}/inspect`, withLayout(bytes, layout), options);
+    if (state.file.peek().version === file.version) return found;
+    throw new DOMException("The file was replaced.", "AbortError");
   }
-  // A choice that stops the reading before its columns must stay in view, to be taken back.
-  const stopped = said.length > 0 && !reading.columns.length && state.reading.peek();
-  state.reading.value = stopped ? { ...stopped, ok: false } : reading;
-  if (reading.ok) return { name: file.source.name, body, query, reading };
-  if (reading.task && reading.task !== task) {
+  let reading = await inspect(file.layout);
+  if (file.firstName === undefined) {
+    // The service tries the layouts in its store. One in this browser has to be sent.
+    const firstName = reading.columns.length ? reading.layout_name : null;
+    const kept = keptFor(firstName);
+    const again = kept && (await inspect(kept));
+    if (again?.layout) reading = again;
+    file = state.file.value = { ...file, firstName, layout: again?.layout ? kept : file.layout };
+  }
+  // A change that stops the reading before its layout leaves the sheet in view, to take it back.
+  const last = !reading.layout && file.before && state.reading.peek();
+  const ofTheForm = (own?.set ?? []).map((setting) => setting.split("=")[0]);
+  state.reading.value = last
+    ? { ...last, ok: false, questions: reading.questions, records: [] }
+    : { ...reading, purpose, ofTheForm, version: file.version };
+  if (reading.ok) {
+    return { name: file.source.name, body: withLayout(bytes, file.layout), query, reading };
+  }
+  if (reading.task && reading.task !== task && file.said.every(({ option }) => option === "sheet")) {
     // Another of its tabs may well be for this task.
-    if (reading.tabs.length > 1 && !file.sheet) throw Refusal.of("Choose a tab of the workbook.");
+    if (reading.tabs.length > 1 && !query.sheet) throw Refusal.of("Choose a tab of the workbook.");
     // Whoever has gone to another screen meanwhile is not fetched away from it.
+    state.reading.value = { ...state.reading.peek(), questions: [] };
     if (!elsewhere || route.peek() !== screen) throw Refusal.of(OTHER_TASK[task]);
     state.file.value = state.reading.value = null;
-    take(formState(elsewhere), [file.source], file.sheet);
+    take(formState(elsewhere), [file.source], file.said);
     go(elsewhere);
   }
-  throw Object.assign(Refusal.of(whyNot(reading)), { missing: reading.missing });
-}
-
-/** Each doubtful column is explained in the list of columns, so several are only counted here. */
-function whyNot({ error, columns, missing }) {
-  const having = (wanted) => columns.filter(({ status }) => status === wanted).length;
-  const doubtful = having("doubtful");
-  if (doubtful > 1) return `${doubtful} columns are unclear. Choose below what each one is.`;
-  if (doubtful) return `${error}. Choose below what it is.`;
-  if (!missing.length || !having("unused")) return error;
-  return `${error}. If it is there under another heading, choose below what that column is.`;
+  const why = reading.questions.length ? "The sheet leaves something open." : reading.error;
+  throw Object.assign(Refusal.of(why), { missing: reading.missing });
 }
 
 export function stem(name) {

@@ -1,7 +1,8 @@
 // Buttons whose work takes a request: they show that it runs, and why it failed.
 
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { html } from "../core/html.js";
+import { documentIn } from "../core/keeping.js";
 import { sentence } from "../core/words.js";
 
 const KEPT_MS = 60_000; // how long a download may take to start
@@ -43,4 +44,27 @@ export function Downloads({ name, request, formats = ["xlsx", "csv"], what = "Do
     const run = async () => save(await (await request(format)).blob(), `${name}.${format}`);
     return html`<${Action} run=${run}>${what} ${format.toUpperCase()}<//>`;
   });
+}
+
+export function DownloadDocument({ name, document, children }) {
+  const run = () => save(new Blob([JSON.stringify(document, null, 2), "\n"]), `${name}.json`);
+  return html`<${Action} run=${run}>${children}<//>`;
+}
+
+/** Gives `take` the document in the file that the user then chooses. */
+export function LoadDocument({ take, children }) {
+  const [input, [fault, setFault]] = [useRef(), useState()];
+  async function load({ target }) {
+    const [file] = target.files;
+    target.value = ""; // so that choosing the same file again is a change
+    try {
+      await take(await documentIn(file));
+      setFault(null);
+    } catch (error) {
+      setFault(sentence(error.message));
+    }
+  }
+  return html`<button type="button" onClick=${() => input.current.click()}>${children}</button>
+    <input ref=${input} type="file" accept=".json" hidden onChange=${load} />
+    ${fault && html`<p class="fault" role="alert">${fault}</p>`}`;
 }

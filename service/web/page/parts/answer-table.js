@@ -5,12 +5,11 @@ import { ask, post } from "../core/api.js";
 import { declared } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { count } from "../core/numbers.js";
-import { described, shortened, worded } from "../core/words.js";
+import { described, rowFault, sentence, shortened } from "../core/words.js";
 import { Choice } from "../forms/controls.js";
 import { stem } from "../forms/files.js";
 import { Downloads } from "./action.js";
 import { badge } from "./badges.js";
-import { rowFault } from "./columns.js";
 import { Notes } from "./notes.js";
 import { Frame, Paged } from "./table.js";
 
@@ -156,7 +155,7 @@ function Row({ row, answer, columns, arrange, remark }) {
 }
 
 export function ownNotes(row, card) {
-  return row.get("notes") && worded(row.get("notes"), card);
+  return row.get("notes") && sentence(row.get("notes"));
 }
 
 function short(cell) {

@@ -3,7 +3,7 @@
 import { html } from "../core/html.js";
 import { activeCard, cardInUse, served, tryModel } from "../core/models.js";
 import { inExample } from "../core/session.js";
-import { sentence, worded } from "../core/words.js";
+import { sentence } from "../core/words.js";
 import { ReportButton } from "./model-actions.js";
 import { basisWords, otherErrors, qualityWords, standing } from "./model-quality.js";
 
@@ -35,7 +35,7 @@ export function Banner({ task }) {
     </div>
     <p>
       ${qualityWords(card)} ${otherErrors(card)}
-      ${card.notes.map(({ message }) => worded(message, card)).join(" ")}
+      ${card.notes.map(({ message }) => sentence(message)).join(" ")}
     </p>
     ${warnings.map((warning) => html`<p role="alert"><strong>${warning}</strong></p>`)}
   </aside>`;

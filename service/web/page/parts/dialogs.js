@@ -38,9 +38,10 @@ function Dialog({ title, onClose, children, ...attributes }) {
   </dialog>`;
 }
 
-function KeyDialog({ admin, refused, settle }) {
+function KeyDialog({ admin, instead, refused, settle }) {
   const onClose = (pressed, { key }) => settle(pressed && key.value.trim());
-  return html`<${Dialog} title=${keyNeeded(admin)} onClose=${onClose}>
+  const title = instead ? "Saving for the whole site needs the admin key" : keyNeeded(admin);
+  return html`<${Dialog} title=${title} onClose=${onClose}>
     <p class="hint">Ask whoever runs the service. The key is kept until you close this tab.</p>
     <div class="field">
       <label for="key">${admin ? "Admin key" : "API key"}</label>
@@ -49,7 +50,7 @@ function KeyDialog({ admin, refused, settle }) {
     </div>
     <div class="actions">
       <button class="primary" value="use">Use the key</button>
-      <button value="" formnovalidate>Cancel</button>
+      <button value="" formnovalidate>${instead ?? "Cancel"}</button>
     </div>
   <//>`;
 }

@@ -3,11 +3,9 @@
 import { useId } from "preact/hooks";
 import { send } from "../core/api.js";
 import { html } from "../core/html.js";
-import { worded } from "../core/words.js";
-import { FACTOR, revise, take } from "../forms/files.js";
+import { take } from "../forms/files.js";
+import { say } from "../layout/changes.js";
 import { Downloads } from "./action.js";
-
-const MEANT = { ignore: "is ignored", [FACTOR]: "is a factor" };
 
 /** `template` is the kind of blank sheet to offer. */
 export function FilePicker({ state, label, template }) {
@@ -23,27 +21,17 @@ export function FilePicker({ state, label, template }) {
       <span class="chosen">${state.file.value?.source.name}</span>
     </label>
     <${Tabs} state=${state} />
-    ${state.file.value?.recalled && html`<${Recalled} columns=${state.file.value.columns} />`}
     <div class="actions links hint template">
       No sheet yet?
       <${Downloads} name=${template} request=${blank} formats=${["xlsx"]} what="Get a blank" />
     </div>`;
 }
 
-function Recalled({ columns }) {
-  const said = Object.entries(columns).map(
-    ([heading, field]) => `“${heading}” ${MEANT[field] ?? `is ${field}`}`,
-  );
-  return html`<p class="hint template">
-    ${worded(`As you chose for a file with the same headings: ${said.join("; ")}`)}
-  </p>`;
-}
-
 function Tabs({ state }) {
   const id = useId();
   const tabs = state.reading.value?.tabs ?? [];
   const read = tabs.filter((tab) => tab.read).map(({ name }) => name);
-  const { sheet } = state.file.value ?? {};
+  const sheet = state.file.value?.said.find(({ option }) => option === "sheet")?.value ?? "";
   return (
     tabs.length > 1 &&
     html`<div class="field">
@@ -51,7 +39,7 @@ function Tabs({ state }) {
       <select
         id=${id}
         value=${sheet}
-        onChange=${({ target }) => revise(state, { sheet: target.value, columns: {}, recalled: false })}
+        onChange=${({ target }) => say(state, { option: "sheet", value: target.value })}
       >
         <option value="">
           ${sheet ? "Whichever hold the table" : read.join(", ") || "Choose"}

@@ -4,7 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { get, send } from "../core/api.js";
 import { html } from "../core/html.js";
 import { activeCard, cardInUse, cardOf, isSimulated } from "../core/models.js";
-import { sentence, worded } from "../core/words.js";
+import { sentence } from "../core/words.js";
 import { Action } from "./action.js";
 import { ActivateButton, ReportButton, TryButton } from "./model-actions.js";
 import { basisWords, heldOutResults } from "./model-quality.js";
@@ -64,7 +64,7 @@ export function NewModel({ job: { card, summary, judgement }, children }) {
         ? "answers in this tab only"
         : "is stored, and is not active";
   return html` <h2 aria-live="polite">The new model ${state}</h2>
-    ${objections.map(({ message }) => html`<p class="refusal">${worded(message, card)}</p>`)}
+    ${objections.map(({ message }) => html`<p class="refusal">${sentence(message)}</p>`)}
     <${Comparison}
       cards=${
         active.id === card.id

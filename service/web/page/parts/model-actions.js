@@ -3,7 +3,7 @@
 import { get, send } from "../core/api.js";
 import { html } from "../core/html.js";
 import { activeCard, cardInUse, refresh, tryModel } from "../core/models.js";
-import { worded } from "../core/words.js";
+import { sentence } from "../core/words.js";
 import { Action } from "./action.js";
 import { confirmed, showReport } from "./dialogs.js";
 
@@ -25,7 +25,7 @@ export function TryButton({ card, primary }) {
 export function ActivateButton({ card, primary, words = "Activate" }) {
   async function run() {
     const judged = (await get("models")).models.find(({ id }) => id === card.id);
-    const reasons = [...judged.objections, ...judged.cautions].map((r) => worded(r.message, card));
+    const reasons = [...judged.objections, ...judged.cautions].map((r) => sentence(r.message));
     const text = `${reasons.join(" ")} Everyone who uses this service would get its answers.`;
     if (reasons.length && !(await confirmed("Activate this model?", text, "Activate it anyway")))
       return;

@@ -1,7 +1,7 @@
 // What the service says besides its numbers.
 
 import { html } from "../core/html.js";
-import { worded } from "../core/words.js";
+import { sentence } from "../core/words.js";
 
 /** Each message once. Those of the `card` are left to the banner. */
 export function Notes({ notes, card, label = "Notes" }) {
@@ -10,7 +10,7 @@ export function Notes({ notes, card, label = "Notes" }) {
   return (
     messages.size > 0 &&
     html`<ul class="notes" aria-label=${label}>
-      ${[...messages].map((message) => html`<li>${worded(message, card)}</li>`)}
+      ${[...messages].map((message) => html`<li>${sentence(message)}</li>`)}
     </ul>`
   );
 }

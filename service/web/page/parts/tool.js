@@ -6,11 +6,11 @@ import { useNextDraw, watchUser } from "../core/draw.js";
 import { html } from "../core/html.js";
 import { cardInUse } from "../core/models.js";
 import { inExample } from "../core/session.js";
-import { namesIn, worded } from "../core/words.js";
+import { sentence } from "../core/words.js";
 import { Section } from "../forms/controls.js";
 import { fieldAt, read } from "../forms/fields.js";
 import { formState } from "../forms/state.js";
-import { ColumnsFooter } from "./columns.js";
+import { SheetLayout } from "../layout/layout.js";
 import { FilePicker } from "./file-picker.js";
 import { basisWords, standing } from "./model-quality.js";
 import { noteLimits, SpecOffer } from "./spec-offer.js";
@@ -42,7 +42,7 @@ export function Tool({ tool }) {
       noteLimits(tool.name, sections, changes);
     },
     faults: shown,
-    cautions: outcome ? { ...noted(outcome.answer, sections, card), ...cautions } : {},
+    cautions: outcome ? cautions : {},
   };
 
   async function submit(event) {
@@ -110,19 +110,24 @@ export function Tool({ tool }) {
         outcome?.answer &&
         html`<p class="answered-by model ${standing(card)}">${basisWords(card)}</p>`
       }
-      <div class="answer">
-        ${
-          outcome?.answer &&
-          html`<${tool.Answer}
-            key=${outcome}
-            answer=${outcome.answer}
-            request=${request}
-            card=${card}
-            state=${state}
-          />`
-        }
-      </div>
-      <${ColumnsFooter} state=${state} refused=${placed.general.length > 0} />
+      <${SheetLayout}
+        state=${state}
+        open=${placed.general.length > 0}
+        inForm=${sections.flatMap(({ fields = [] }) => fields.map(({ name }) => name))}
+      >
+        <div class="answer">
+          ${
+            outcome?.answer &&
+            html`<${tool.Answer}
+              key=${outcome}
+              answer=${outcome.answer}
+              request=${request}
+              card=${card}
+              state=${state}
+            />`
+          }
+        </div>
+      <//>
     </div>
   </div>`;
 }
@@ -156,27 +161,15 @@ function place(faults, sections, cautions, card) {
   const [atFields, general] = [suspect ? { ...cautions } : {}, []];
   for (const { path, message } of faults) {
     const field = fieldAt(sections, path);
-    if (!field) general.push(worded(message, card));
-    else if (!suspect) atFields[field.id] = worded(message, card);
+    if (!field) general.push(sentence(message));
+    else if (!suspect) atFields[field.id] = sentence(message);
   }
   return { atFields, general };
 }
 
-/** Where an answer is outside the model's domain, each note goes to the fields that it names. */
-function noted(answer, sections, card) {
-  const notes = answer?.domain === "outside" ? answer.notes : [];
-  const pairs = notes.flatMap(({ message }) =>
-    namesIn(message)
-      .map((name) => fieldAt(sections, [name]) ?? fieldAt(sections, ["other", name]))
-      .filter(Boolean)
-      .map((field) => [field.id, worded(message, card)]),
-  );
-  return Object.fromEntries(pairs);
-}
-
 /** Bring the first marked field into view, or else the answer, which may lie below the form. */
 function reveal(form, output) {
-  if (document.activeElement.closest(".output select")) return; // the columns are being corrected
+  if (document.activeElement.closest(".layout")) return; // the layout is being corrected
   const marked = form.querySelector("[aria-invalid], .list > .fault");
   if (marked) {
     marked.focus({ preventScroll: true });

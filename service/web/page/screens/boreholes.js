@@ -4,7 +4,7 @@ import { ask, assignments, Refusal } from "../core/api.js";
 import { declared, variablesOf } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { figure, percent } from "../core/numbers.js";
-import { worded } from "../core/words.js";
+import { sentence } from "../core/words.js";
 import { Named } from "../forms/controls.js";
 import { field, group, list, listValues } from "../forms/fields.js";
 import { readFile } from "../forms/files.js";
@@ -135,7 +135,7 @@ function Answer({ answer, card }) {
   ];
   const verdicts = ["verdict", ...cements.map((name) => VERDICT + name)];
   const filters = { "Field trial": (row) => verdicts.some((name) => row.get(name) === "field_trial") };
-  const remark = (row) => [worded(row.get("reason"), card), ownNotes(row, card)].join(" ");
+  const remark = (row) => [sentence(row.get("reason")), ownNotes(row, card)].join(" ");
   const place = placeOf(answer);
   return html` <${Summary} answer=${answer} noun="sample" />
     ${

@@ -4,7 +4,7 @@ import { ask } from "../core/api.js";
 import { declared, formulaName, schemaOf, variablesOf } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { figure, percent } from "../core/numbers.js";
-import { shortLabel, unitOf, worded } from "../core/words.js";
+import { sentence, shortLabel, unitOf } from "../core/words.js";
 import { field, group, list } from "../forms/fields.js";
 import { badge, domainTag } from "../parts/badges.js";
 import { Notes } from "../parts/notes.js";
@@ -84,7 +84,7 @@ function Headline({ answer, card }) {
   return html`<div class="headline">
     <p class="estimate">${badge(verdict)}</p>
     <p class="tags">${domainTag(domain, card)}</p>
-    <p><strong>${worded(reason, card)}</strong></p>
+    <p><strong>${sentence(reason)}</strong></p>
     ${probability != null && html`<p>Chance of success: ${percent(probability)}.</p>`}
     ${read && html`<p>Read from the curve. ${read}.</p>`}
     ${ranges && html`<p>Known only as a range. ${ranges}.</p>`}
@@ -108,7 +108,7 @@ function Formulas({ criteria }) {
       number: true,
       cell: ({ lower, upper }) => span(...[lower, upper].map((end) => end && Number(end.toPrecision(5)))),
     },
-    { heading: "Why", prose: true, cell: ({ reason }) => worded(reason) },
+    { heading: "Why", prose: true, cell: ({ reason }) => sentence(reason) },
   ];
   return html` <h2>The published formulas</h2>
     <${Table} stacked label="The published formulas" columns=${columns} rows=${rows} />`;

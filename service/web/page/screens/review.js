@@ -4,7 +4,7 @@ import { ask, assignments, post } from "../core/api.js";
 import { variablesOf } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { figure } from "../core/numbers.js";
-import { shortLabel, worded } from "../core/words.js";
+import { sentence, shortLabel } from "../core/words.js";
 import { specAge, specColumns, specSection, STRENGTH } from "../forms/concrete.js";
 import { Named } from "../forms/controls.js";
 import { field, group, typed } from "../forms/fields.js";
@@ -133,7 +133,7 @@ function Acceptance({ rows }) {
 }
 
 function Findings({ heading, findings }) {
-  const item = ({ message }) => html`<li>${worded(message)}</li>`;
+  const item = ({ message }) => html`<li>${sentence(message)}</li>`;
   const draw = (page) =>
     html`<ul class="findings">
       ${page.map(item)}

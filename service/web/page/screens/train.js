@@ -5,11 +5,11 @@ import { ask, get } from "../core/api.js";
 import { html } from "../core/html.js";
 import { activeCard, served } from "../core/models.js";
 import { count } from "../core/numbers.js";
-import { sentence, worded } from "../core/words.js";
+import { rowFault, sentence } from "../core/words.js";
 import { readFile } from "../forms/files.js";
 import { formState } from "../forms/state.js";
+import { SheetLayout } from "../layout/layout.js";
 import { Action } from "../parts/action.js";
-import { Columns, rowFault } from "../parts/columns.js";
 import { FilePicker } from "../parts/file-picker.js";
 import { NewModel, Progress, useJob } from "../parts/job.js";
 import { useLoaded } from "../parts/loaded.js";
@@ -72,7 +72,7 @@ export function Train({ tool }) {
     <div class="panel output">
       ${
         job?.error &&
-        html`<p class="refusal" role="alert">No model was trained. ${worded(job.error)}</p>`
+        html`<p class="refusal" role="alert">No model was trained. ${sentence(job.error)}</p>`
       }
       ${
         state.file.value
@@ -114,7 +114,7 @@ function Confirm({ tool: { task, elsewhere }, state, listing }) {
         </div>`
       }
     </div>
-    ${error && !pending && html`<p class="refusal" role="alert">${worded(error.message)}</p>`}
+    ${error && !pending && html`<p class="refusal" role="alert">${sentence(error.message)}</p>`}
     ${
       addable &&
       html`<label class="check">
@@ -139,16 +139,16 @@ function Confirm({ tool: { task, elsewhere }, state, listing }) {
     }
     ${
       reading &&
-      html`<${Reading} reading=${reading} state=${state} factors=${task === "strength"} />`
+      html`<${Reading} reading=${reading} state=${state} />`
     }`;
 }
 
-function Reading({ reading: { errors, rows_in_error: faulty, remarks, columns }, state, factors }) {
+function Reading({ reading: { errors, rows_in_error: faulty, remarks }, state }) {
   const faults = [
     `${count(faulty, "row")} cannot be read. Correct the file, and drop it here again.`,
     ...errors.slice(0, LISTED_FAULTS).map(rowFault),
   ];
   return html` ${faulty > 0 && html`<p class="refusal">${faults.join("\n")}</p>`}
     <${Notes} notes=${remarks.map((message) => ({ message }))} />
-    ${columns.length > 0 && html`<${Columns} state=${state} factors=${factors} />`}`;
+    <${SheetLayout} state=${state} open />`;
 }
