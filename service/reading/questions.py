@@ -35,8 +35,8 @@ SENTENCES = {
     # of the sheet
     "column_missing": "Which column holds {role}? None was found{hint}.",
     "no_header": "Where is the header? No row names the columns.",
-    "second_header": "Where does the table end? {place} is a second, different header.",
-    "records_above": "Where does the table begin? {place} has figures, but is before the header.",
+    "second_header": "Where does the table end? There is a second, different header in {place}.",
+    "records_above": "Where does the table begin? There are figures in {place}, before the header.",
     "tables_side_by_side": "Which table is to be read? The sheet has several, side by side.",
     "tabs_differ": "Which tab is to be read? {tabs} hold tables that are laid out differently.",
     "tabs_repeat": "Which tab is to be read? {tabs} hold the same rows.",

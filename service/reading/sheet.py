@@ -91,8 +91,10 @@ class Sheet:
     @cached_property
     def own_unused(self) -> list[str]:
         """Those of `unused` that the user wrote, and not an earlier answer of ours."""
-        is_ours = "model_id" in self.table.header
-        return [name for name in self.unused if not (is_ours and is_of_an_answer(name))]
+        if "model_id" not in self.table.header:
+            return self.unused
+        fields = self._values.records.task.catalogue
+        return [name for name in self.unused if name in fields or not is_of_an_answer(name)]
 
     @cached_property
     def carried(self) -> dict[str, Texts]:

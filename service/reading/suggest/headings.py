@@ -5,6 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from service.concrete.catalogue import MASS_SUFFIX, STRENGTH
+from service.grouting.catalogue import SIEVE_SIZE
 from service.reading.apply import dates
 from service.reading.apply.frame import Heading
 from service.reading.apply.numbers import split
@@ -27,7 +28,8 @@ _OF_AN_ANSWER = re.compile(
 # By difflib's ratio: one wrong letter in seven; and enough for a suggestion, as "ciment" is.
 _PLAINLY_ALIKE, _SOMEWHAT_ALIKE = 0.85, 0.6
 _OLD_ENCODINGS = ("cp1252", "cp1251", "cp1250")
-_MOST_ANSWERS, _MOST_RANKED = 6, 60
+_MOST_ANSWERS, _MOST_RANKED = 4, 60
+_KINDS_OF_READING = ["passing (%)", "retained on each sieve (g)", "cumulative retained (%)"]
 
 
 def propose(draft: Draft) -> None:
@@ -193,21 +195,25 @@ def _has_numbers(proposal: Proposal, draft: Draft) -> bool:
 
 
 def _ranked(proposal: Proposal, draft: Draft) -> list[str]:
-    """Likely answers: by the heading's declared words, its likeness to a name, and its unit."""
+    """Likely answers, the likeliest first. A mere likeness to a name ranks below `label`."""
     meaning, brief = proposal.meaning, draft.brief
-    found = list(meaning.choices)
-    if not meaning.is_declared:
-        found += resembled(proposal.heading, draft, _SOMEWHAT_ALIKE)
-        if brief.is_concrete and may_hold_results(meaning):
-            found.insert(0, LOAD.name if suits(LOAD, meaning.unit) else STRENGTH.name)
-        elif brief.is_concrete and proposal.heading.tiers and proposal.numeric_share() > 0.5:
-            name = own_ingredient(proposal.heading.tiers[-1], brief.vocabulary)
-            found += [name] if is_dose(meaning.unit) else [LABEL, name] if not meaning.unit else []
-        elif any(map(dates.written, proposal.cells.texts(3))) and brief.is_concrete:
-            found += DATES
-        elif not brief.is_concrete and draft.has("size_mm"):
-            found += ["passing (%)", "retained on each sieve (g)", "cumulative retained (%)"]
-    return [*list(dict.fromkeys(found))[:_MOST_ANSWERS], LABEL]
+    if meaning.is_declared:
+        return [*meaning.choices, LABEL]
+    likely = [*meaning.choices, *resembled(proposal.heading, draft)]
+    possible = resembled(proposal.heading, draft, _SOMEWHAT_ALIKE)
+    if not brief.is_concrete:
+        likely += _KINDS_OF_READING * draft.has(SIEVE_SIZE.name)
+    elif may_hold_results(meaning):
+        likely.append(LOAD.name if suits(LOAD, meaning.unit) else STRENGTH.name)
+    elif any(map(dates.written, proposal.cells.texts(3))):
+        likely += DATES
+    elif proposal.numeric_share() > 0.5:
+        name = own_ingredient(proposal.heading.text, brief.vocabulary)
+        if is_dose(meaning.unit):
+            likely.append(name)
+        elif not meaning.unit:
+            possible += [STRENGTH.name, *[name] * bool(proposal.heading.tiers)]
+    return [*likely[:_MOST_ANSWERS], LABEL, *possible[:_MOST_ANSWERS]]
 
 
 def resembled(heading: Heading, draft: Draft, least: float = _PLAINLY_ALIKE) -> list[str]:

@@ -177,16 +177,18 @@ def _check_against_sheet(proposal: Proposal, draft: Draft) -> None:
 
 
 def _check_own_ingredient(proposal: Proposal, draft: Draft) -> None:
-    """In kg alone it may as well be the mass of a specimen, and a misspelt name is no new one."""
+    """An undeclared name with an amount is a site's own ingredient only beside a known cement.
 
-    by_the_load = any(
-        not is_dose(one.meaning.unit) and one.meaning.unit for one in draft.of(_CEMENT)
-    )
-    alike = [role for role in resembled(proposal.heading, draft) if not draft.has(role)]
+    A misspelt name is no new one, and an amount in kg alone may be the mass of a specimen.
+    """
+    cements = [one.meaning.unit for one in draft.of(_CEMENT)]
+    is_by_the_load = any(unit and not is_dose(unit) for unit in cements)
     is_weighed = is_dose(proposal.meaning.unit) or proposal.meaning.unit.startswith("%")
-    if alike or not (is_weighed or by_the_load):
-        draft.leave_open(proposal, *alike, proposal.role)
-        proposal.become(OPEN, is_declared=False)
+    alike = [role for role in resembled(proposal.heading, draft) if not draft.has(role)]
+    if not draft.has(_CEMENT) and proposal.heading.text != proposal.role:
+        alike += [_CEMENT, _WATER]
+    if alike or not (is_weighed or is_by_the_load):
+        proposal.become(OPEN, choices=(*alike, proposal.role))
 
 
 def _check_weak_name(proposal: Proposal, draft: Draft) -> None:

@@ -37,8 +37,9 @@ def settle_sieve_unit(draft: Draft) -> None:
     if unit:
         draft.state(sieve_unit=unit)
     elif bare:
-        likely = "phi" if min(bare) <= 0 else "um" if max(bare) > LARGEST_SIEVE_MM else "ASTM No."
-        answers = [f"sieve_unit={one}" for one in dict.fromkeys((likely, *_SIEVE_UNITS))]
+        likely = [series for series, meshes in sieves.MESHES.items() if {*bare} <= meshes.keys()]
+        likely += ["phi"] if min(bare) <= 0 else ["um"] * (max(bare) > LARGEST_SIEVE_MM)
+        answers = [f"sieve_unit={one}" for one in dict.fromkeys((*likely, *_SIEVE_UNITS))]
         draft.ask_of_sheet("sieve_unit", answers)
 
 

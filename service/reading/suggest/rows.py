@@ -119,11 +119,11 @@ def ask_about_other_tables(draft: Draft) -> None:
                 start -= 1  # the second table's own title
             first, own = (next(filter(None, frame.texts(at)), "") for at in (start, row))
             answers = [f"end_at={first}", f"range=A{row + 1}:", f"leave_out={own}"]
-            draft.ask_of_sheet("second_header", answers, place=frame.place(row).capitalize() + tab)
+            draft.ask_of_sheet("second_header", answers, place=frame.place(row) + tab)
         above = () if draft.layout.range else range(block.top)
         if (row := next((at for at in above if _is_a_record(block, at, draft)), None)) is not None:
             corner = f"{letters(block.top + 1)}1" if frame.across else f"A{block.top + 1}"
-            place = frame.place(row).capitalize() + tab
+            place = frame.place(row) + tab
             draft.ask_of_sheet("records_above", [f"range={corner}:"], place=place)
 
 

@@ -1,5 +1,6 @@
 """What the headings of a sieve sheet say: a size, its unit, and what was measured at it."""
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _OF_A_HEADING = MEASURE_TAGS | {
     "plain", "sieve_size", "of_a_sieve", "tare", "gross", "pan", "whole", "sedimentation",
 }  # fmt: skip
 _UNITS = ("mm", "um", "cm", "in", "inch", "inches", "micron", "microns", "мм", "мкм", "phi", "φ")
+_SAMPLE_LETTER = re.compile(r"[A-CE-Z](?![^\W\d]|\.\w)")  # as in "A % passing"; D is a diameter
 
 
 class Measure(NamedTuple):
@@ -54,7 +56,7 @@ class Measure(NamedTuple):
 def sieve_tags(text: str, vocabulary: Vocabulary) -> frozenset[str] | None:
     """What a text says of sieves and readings; None if it has any other word."""
     parts = [word for word in words(text) if word not in _UNITS]
-    if parts and len(parts[0]) == 1 and parts[0] != "d" and text[0].isupper():  # a sample's name
+    if _SAMPLE_LETTER.match(text):
         return None
     for phrases in (
         vocabulary.phrases(parts),
@@ -77,7 +79,7 @@ def meaning_of(heading: str, vocabulary: Vocabulary) -> Meaning | None:
     """A column of sizes, of readings or of masses, or the readings at one sieve."""
     sizes, rest = sieves.sizes_in(heading)
     tags = sieve_tags(rest, vocabulary)
-    if tags is None:
+    if tags is None or _SAMPLE_LETTER.match(heading):
         return None
     if "pan" in tags:
         return Meaning(READING.name, sieve="pan", tags=tags)

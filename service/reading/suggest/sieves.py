@@ -220,4 +220,4 @@ def _ask_about_second_block(draft: Draft) -> None:
         frame, at = draft.blocks[0].frame, again[0].heading.at
         last = frame.first_column + at
         answers = [f"range=:{last}", f"range=A{last + 1}:"]
-        draft.ask_of_sheet("second_header", answers, place=frame.column_name(at).capitalize())
+        draft.ask_of_sheet("second_header", answers, place=frame.column_name(at))

@@ -17,7 +17,7 @@ def site_model():
             id="strength-1",
             card=card,
             files=files,
-            records=rows and Records.from_csv(rows.encode().replace(b"Mix No", b"mix_id")),
+            records=rows and Records.from_csv(rows.encode()),
         )
 
     make.factor = lambda name, *levels: Variable(name, name, "factor", levels=levels or None)

@@ -30,7 +30,7 @@ def test_a_further_specimen_is_of_the_mix_above(row):
 
 @pytest.mark.parametrize("row", ["B,,,,,,28,,2", ",2026-03-09,,,,,28,,2", "\n,,,,,,,,2"])
 def test_another_mix_or_casting_does_not_take_the_weights_above(row):
-    assert "Cement: is blank, and the row is not plainly" in after_the_first(row).error(1)
+    assert listed(after_the_first(row).rows["cement_kg_m3"]) == [160, None]
 
 
 @pytest.mark.parametrize(
@@ -48,8 +48,8 @@ def test_a_blank_that_may_mean_as_above_is_not_zero(rows):
 
 def test_a_lone_number_under_a_table_is_no_specimen_unless_that_is_the_habit():
     second, lone = "B,2026-03-09,180,330,1500,40,28,,2", ",,,,,,,,2.05"
-    assert list(after_the_first(second, lone).rows.problems) == [2]
-    assert not after_the_first("", lone, second, lone).rows.problems
+    assert listed(after_the_first(second, lone).rows["age_days"]) == [28, 28, None]
+    assert listed(after_the_first("", lone, second, lone).rows["age_days"]) == [28] * 4
 
 
 def test_elsewhere_a_blank_ingredient_is_zero():

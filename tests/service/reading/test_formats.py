@@ -101,8 +101,7 @@ def test_a_workbook_whose_cells_have_no_addresses():
     assert numbers(file.getvalue()) == ROWS
 
 
-def test_a_large_text_file_gives_the_same_rows(monkeypatch):
-    monkeypatch.setattr("service.reading.sources.delimited._LARGE", 0)
+def test_a_long_text_file_gives_the_same_rows():
     lines = CLEAN.partition("\n")[2] * 400
     assert numbers(f"{CLEAN}{lines}Total,1,1,1,1\n") == ROWS * 401
 

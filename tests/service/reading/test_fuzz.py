@@ -46,7 +46,7 @@ def attempt(tmp_path_factory):
 
     def run(task, data, **options):
         try:
-            sheet, _, columns = predict_file(models[task], data, ReadOptions(**options))
+            sheet, _, columns, *_ = predict_file(models[task], data, ReadOptions(**options))
         except InputError as error:
             assert str(error)
         else:

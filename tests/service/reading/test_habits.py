@@ -2,12 +2,9 @@
 
 import pytest
 
-from service.core.errors import InputError
-from service.reading.sheet import read_sheet
-from service.tasks import TASKS
 from tests.service.reading.test_headings import beside_a_mix
 from tests.service.reading.test_registers import listed
-from tests.service.reading.test_sheet import read
+from tests.service.reading.test_sheet import asked, codes, faults, offered, read
 
 
 @pytest.mark.parametrize(
@@ -42,9 +39,9 @@ def test_a_slump_after_an_hour_is_neither_a_limit_nor_the_fresh_slump():
     assert sheet.unused == ["Slump 60 min (mm)"]
 
 
-def test_a_bound_is_named_as_one():
+def test_a_bound_is_kept_as_one():
     sheet = beside_a_mix("UCS (MPa),k (m/s)", "2,<1e-9", purpose="review")
-    assert "k (m/s): is a bound" in sheet.error(0)
+    assert (sheet.rows["permeability_m_s"], sheet.rows.bounds["permeability_m_s"]) == (1e-9, "<")
 
 
 def test_the_short_headings_of_a_mix_table():
@@ -54,35 +51,34 @@ def test_the_short_headings_of_a_mix_table():
 
 
 @pytest.mark.parametrize(
-    ("headings", "cells", "message"),
+    ("headings", "cells", "doubtful"),
     [
-        ("10mm,20mm,Age", "300,400,28", "10mm=gravel_kg_m3(?s:.*)20mm=gravel_kg_m3"),
-        ("B,Age", "40,28", "B=bentonite_kg_m3"),
-        ("Biochar,Glass,Bentonite,Age", "10,20,40,28", "Biochar(?s:.*)Glass"),
-        ("Biochar,Age", "10,28", "Biochar=biochar_kg_m3"),
-        ("Age,Spec (MPa)", "28,2.5", "seems to hold limits"),
-        ("Age,Specification", "28,2.5-4.0", "seems to hold limits"),
-        (",Age", "300,28", 'no heading, after "Sand"'),
-        ("Age,UCS (MPa),,", "28,2.1,2.2,0.6", 'no heading, after "UCS'),
-        ("Age,fck", "28,2.1", "fck=strength_mpa.*fck=spec_min_mpa"),
-        ("Age,UCS (MPa),Reserve", "28,2.1,0.6", 'Reserve" has numbers like those of "UCS'),
-        ("Age,Min (MPa),Resistenza", "28,2,0.6", "Resistenza=strength_mpa"),
-        ("Age,UCS (MPa),\N{GREEK SMALL LETTER SIGMA}3 (kPa)", "28,2.1,200", "seems to hold test"),
-        ("Age,UCS (MPa),Limit", "28,2.1,1.5", "seems to hold limits"),
-        ("Age,Résistance 7 jours", "28,0.6", "seems to hold test results"),
-        ("Age,Dia (mm),Fmax (kN)", "28,100,16", "seems to hold failure loads"),
-        ("Age,Dia (mm),Load (ton)", "28,100,1.6", "seems to hold failure loads"),
-        ("Age,UCS (MPa),Retest (MPa)", "28,2.1,0.6", "Retest.*seems to hold test results"),
+        ("10mm,20mm,Age", "300,400,28", ["10mm", "20mm"]),
+        ("B,Age", "40,28", ["B"]),
+        ("Biochar,Glass,Bentonite,Age", "10,20,40,28", ["Biochar", "Glass"]),
+        ("Age,Spec (MPa)", "28,2.5", ["Spec (MPa)"]),
+        ("Age,Specification", "28,2.5-4.0", ["Specification"]),
+        (",Age", "300,28", ["column D"]),
+        ("Age,UCS (MPa),,", "28,2.1,2.2,0.6", ["column F", "column G"]),
+        ("Age,fck", "28,2.1", ["fck"]),
+        ("Age,UCS (MPa),Reserve", "28,2.1,0.6", ["Reserve"]),
+        ("Age,Min (MPa),Resistenza", "28,2,0.6", ["Resistenza"]),
+        ("Age,UCS (MPa),\u03c33 (kPa)", "28,2.1,200", ["\u03c33 (kPa)"]),
+        ("Age,UCS (MPa),Limit", "28,2.1,1.5", ["Limit"]),
+        ("Age,Dia (mm),Load (ton)", "28,100,1.6", ["Load (ton)"]),
+        ("Age,UCS (MPa),Retest (MPa)", "28,2.1,0.6", ["Retest (MPa)"]),
     ],
 )
-def test_what_may_be_an_ingredient_or_a_result_stops_the_file(headings, cells, message):
-    with pytest.raises(InputError, match=message):
-        read(f"Cement,Water,Sand,{headings}\n160,330,800,{cells}")
+def test_what_may_be_an_ingredient_or_a_result_stops_a_prediction(headings, cells, doubtful):
+    questions = asked(f"Cement,Water,Sand,{headings}\n160,330,800,{cells}")
+    assert [question.heading for question in questions] == doubtful
 
 
-def test_codes_and_other_quantities_are_no_results():
-    sheet = beside_a_mix("UCS (MPa),Plant,Air,Haul", "2.1,2,1.5,45.5", purpose="train")
-    assert sheet.unused == ["Plant", "Air", "Haul"]
+def test_the_rest_can_be_called_labels_but_for_what_may_be_a_result():
+    sheet = beside_a_mix("UCS (MPa),Plant,Haul", "2.1,2,45.5", purpose="train", columns=["*=label"])
+    assert sheet.unused == ["Plant", "Haul"]
+    text = "Age,UCS (MPa),Haul,Retest (MPa),Spare 28d\n28,2.1,45.5,0.6,0.5"
+    assert read(text, "review", columns=["*=label"]).open_headings == ["Retest (MPa)", "Spare 28d"]
 
 
 @pytest.mark.parametrize(
@@ -116,14 +112,11 @@ def test_the_loaded_area(headings, cells, mpa):
 
 
 @pytest.mark.parametrize(
-    ("headings", "cells", "message"),
-    [
-        ("Diameter,Height", "100,100", "Height: is at most 1.75 times the diameter"),
-        ("Width,Length", "40,160", "Length: is not the cube's side"),
-    ],
+    ("headings", "cells", "wrong"),
+    [("Diameter,Height", "100,100", "Height"), ("Width,Length", "40,160", "Length")],
 )
-def test_load_over_area_is_not_the_strength_of_any_shape(headings, cells, message):
-    assert message in beside_a_mix(f"{headings},Load (kN)", f"{cells},20").error(0)
+def test_load_over_area_is_not_the_strength_of_any_shape(headings, cells, wrong):
+    assert faults(beside_a_mix(f"{headings},Load (kN)", f"{cells},20"), 0) == [(wrong, "shape")]
 
 
 @pytest.mark.parametrize("means", [("2.1", "", ""), ("2.1", "2.1", "2.1")])
@@ -136,8 +129,8 @@ def test_a_sets_mean_does_not_stand_in_for_its_lost_specimen(means):
 def test_a_title_that_names_another_unit_is_not_overruled():
     table = "Cement,Water,Age,Strength\n160,330,28,4"
     assert read(f"Strengths in MPa\n{table}").rows["strength_mpa"][0] == 4
-    with pytest.raises(InputError, match="states no unit"):
-        read(f"Strengths in kg/cm2\n{table}")
+    assert read(f"Strengths in kg/cm2\n{table}").rows["strength_mpa"] == pytest.approx(0.392266)
+    assert codes(asked(f"Press 3, calibrated to 500 kg/cm2\n{table}")) == ["unit_missing"]
 
 
 def test_a_late_test_does_not_count_at_its_headings_age():
@@ -146,8 +139,7 @@ def test_a_late_test_does_not_count_at_its_headings_age():
         "13/03/2026,11/04/2026,2.1\n14/03/2026,02/05/2026,2.6",
         purpose="review",
     )
-    assert list(sheet.rows.problems) == [1]
-    assert "Test date 28d: is not 28 days after the casting" in sheet.error(1)
+    assert sheet.rows["age_days"].tolist() == [29, 49]
 
 
 def test_rows_of_statistics_are_no_mixes():
@@ -185,8 +177,8 @@ def test_results_among_remarks_are_not_passed_over():
 
 @pytest.mark.parametrize("heading", ["Lowest (MPa)", "Min strength (MPa)"])
 def test_a_mean_does_not_hide_the_weakest_specimen_from_a_review(heading):
-    with pytest.raises(InputError, match="weakest specimen"):
-        read(f"Age,{heading},Average (MPa)\n28,0.5,2.1", purpose="review")
+    sheet = read(f"Age,{heading},Average (MPa)\n28,0.5,2.1", purpose="review")
+    assert sheet.open_headings == [heading]
 
 
 @pytest.mark.parametrize("form", ["28 days {}", "UCS 28d ({})", "Cube {} 28d (MPa)"])
@@ -196,15 +188,14 @@ def test_specimens_may_be_lettered(form):
     assert rows["strength_mpa"].tolist() == [1, 2, 3, 4, 5, 6]
 
 
-def test_a_panel_names_its_row_unless_it_repeats():
-    table = "Panel,Age,UCS (MPa)\nP1,28,2.1\nP2,28,2.2\n"
-    assert read(table, purpose="review").rows.labels["reference"].tolist() == ["P1", "P2"]
-    assert read(f"{table}P2,28,0.9", purpose="review").unused == ["Panel"]
+def test_a_panel_is_a_location_whether_or_not_it_repeats():
+    rows = read("Panel,Age,UCS (MPa)\nP1,28,2.1\nP2,28,2.2\nP2,28,0.9", purpose="review").rows
+    assert rows.labels["location"].tolist() == ["P1", "P2", "P2"]
 
 
-def test_a_table_on_its_side_is_named_as_one():
-    with pytest.raises(InputError, match="down the first column"):
-        read("Material,M1,M2\nCement,150,180\nWater,330,340\nSand,800,790\nAge,28,28")
+def test_a_table_on_its_side_is_read():
+    rows = read("Material,M1,M2\nCement,150,180\nWater,330,340\nSand,800,790\nAge,28,28").rows
+    assert rows.values.T.tolist() == [[150, 330, 800, 28], [180, 340, 790, 28]]
 
 
 def test_a_batching_plants_targets_and_errors_are_no_ingredients():
@@ -212,8 +203,8 @@ def test_a_batching_plants_targets_and_errors_are_no_ingredients():
     sheet = read(f"{text}5,800,1650,10,11,1,28")
     assert sheet.unused == ["SP target (kg)", "SP variance (kg)"]
     assert sheet.rows["admixture_kg_m3"] == 2.2
-    with pytest.raises(InputError, match="are both zeolite_kg_m3"):
-        read(f"{text.replace('SP', 'Zeolite')}5,800,1650,10,11,1,28")
+    own = read(f"{text.replace('SP', 'Zeolite')}5,800,1650,10,11,1,28", columns=["*=label"])
+    assert own.rows["zeolite_kg_m3"] == 2.2
 
 
 def test_a_caption_over_a_soils_sizes_gives_only_its_unit():
@@ -225,5 +216,4 @@ def test_a_caption_over_a_soils_sizes_gives_only_its_unit():
 @pytest.mark.parametrize("heading", ["Silt (%)", "-200 (%)", "% < 63 µm"])
 def test_a_soils_fines_are_not_passed_over(heading):
     table = f"Sample,D10 (mm),D15 (mm),Passing 0.6 mm (%),{heading}\nA,0.4,0.6,15,9"
-    with pytest.raises(InputError, match="=fines_pct"):
-        read_sheet(table.encode(), TASKS["groutability"])
+    assert offered(asked(table, task="groutability")[0])[0] == "fines_pct"

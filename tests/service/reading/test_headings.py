@@ -5,9 +5,10 @@ import json
 import pytest
 
 from service.core.errors import InputError
+from service.reading.suggest.grammar import meaning_of
 from service.reading.suggest.vocabulary import vocabulary_of
 from service.tasks import TASKS
-from tests.service.reading.test_sheet import read
+from tests.service.reading.test_sheet import asked, codes, offered, read
 
 BASE = {"cement_kg_m3": 160, "water_kg_m3": 330, "sand_kg_m3": 800, "age_days": 28}
 
@@ -20,11 +21,11 @@ def beside_a_mix(headings, cells, *more, **options):
 @pytest.mark.parametrize("task", TASKS)
 def test_every_name_and_usual_heading_in_a_catalogue_means_its_own_field(task):
     vocabulary = vocabulary_of(TASKS[task])
-    for name, variable in vocabulary.variables.items():
+    for name, variable in TASKS[task].catalogue.items():
         unit = "" if variable.unit == "1" else f" ({variable.unit})"
         for heading in (name, *(usual + unit for usual in variable.headings)):
-            meaning = vocabulary.meaning(heading)
-            assert (heading, meaning.field, meaning.doubt) == (heading, name, "")
+            meaning = meaning_of(heading, vocabulary)
+            assert (heading, name) in [(heading, role) for role in (meaning.role, *meaning.choices)]
 
 
 @pytest.mark.parametrize(
@@ -63,10 +64,10 @@ def test_a_heading_changes_one_field(heading, field, value):
 
 @pytest.mark.parametrize(
     "heading",
-    ["Max load", "Item", "Total aggregate (kg/m3)", "Binder (kg/m3)", "Cement + clay (kg/m3)",
+    ["Item", "Total aggregate (kg/m3)", "Binder (kg/m3)", "Cement + clay (kg/m3)",
      "Slurry density (kg/m3)", "Weight (kg)", "Sand ratio (%)", "Sand/aggregate", "Cement (%)",
      "recycled_gravel_pct", "Fibre length (mm)", "Flexural strength (MPa)", "cement_strength_mpa",
-     "Target strength (MPa)", "predicted_mpa", "lower_slump_mm", "ann_mpa", "chance", "volume_m3",
+     "Target strength (MPa)", "predicted_mpa", "lower_slump_mm", "ann_mpa", "chance",
      "cost_per_m3", "modulus_mpa", "7d weight", "Specimen weight", "Cement No", "Strength ratio"],
 )  # fmt: skip
 def test_an_innocent_heading_is_passed_through(heading):
@@ -86,74 +87,65 @@ def test_only_the_users_own_columns_are_said_to_be_unused():
 
 
 def test_an_unknown_column_among_the_ingredients_is_asked_about():
-    with pytest.raises(InputError, match=r'"Rheomix" seems to be an ingredient'):
-        read("cement,Rheomix,water,w/c,sand,age\n160,4,330,2.06,800,28")
+    (question,) = asked("cement,Rheomix,water,w/c,sand,age\n160,4,330,2.06,800,28")
+    assert (question.heading, "rheomix_kg_m3" in offered(question)) == ("Rheomix", True)
 
 
 @pytest.mark.parametrize(
-    ("cells", "read_as"),
+    ("cells", "role"),
     [
-        (["P1", "P2", "P3", "P4"], "reference"),
-        (["Cube 1", "Cube 2", "Cube 3", "Cube 4"], "reference"),
-        (["100 mm cube", "Cylinder 150x300"], "factor"),
-        (["small", "large", "small", "large"], "factor"),
-        ([1, 2, 1, 2], "nothing"),
+        (["P1", "P2", "P3", "P4"], "specimen_id"),
+        (["Cube 1", "Cube 2", "Cube 3", "Cube 4"], "specimen_id"),
+        ([1, 2, 1, 2], "specimen_id"),
+        (["100 mm cube", "Cylinder 150x300"], "specimen"),
+        (["small", "large", "small", "large"], ""),
     ],
 )
-def test_specimens_names_are_told_from_their_shapes(cells, read_as):
-    sheet = beside_a_mix("Specimen", *cells)
-    assert ("reference" in sheet.rows.labels, "specimen" in sheet.rows.levels) == (
-        read_as == "reference",
-        read_as == "factor",
-    )
+def test_specimens_names_are_told_from_their_shapes(cells, role):
+    assert beside_a_mix("Specimen", *cells).layout.columns[-1].role == role
 
 
 @pytest.mark.parametrize("heading", ["Specimen No", "Specimen #", "Cube mark"])
-def test_a_specimens_number_is_no_factor_and_names_no_batch_if_it_starts_again(heading):
-    sheet = beside_a_mix(heading, 11, 12, 13, 14)
-    assert (sheet.rows.labels["reference"].tolist(), sheet.rows.levels) == (
-        ["11", "12", "13", "14"],
-        {},
-    )
-    assert beside_a_mix(heading, "C1", "C2", "C1", "C2").unused == [heading]
+def test_a_specimens_number_is_no_factor_and_names_no_batch(heading):
+    rows = beside_a_mix(heading, 11, 12).rows
+    assert (list(rows.labels), rows.levels) == (["specimen_id"], {})
 
 
-FRENCH = "Repère;Ciment (kg/m3);Eau (kg/m3);Sable (kg/m3);Âge (jours);Résistance 7 jours (kPa)\n"
-FRENCH += "P1;150;340,5;1580;28;1200"
+# In Finnish, of which no word is declared.
+FOREIGN = "Tunnus;Sementti (lb/yd3);Vesi;Hiekka;Lujuus 7 d (kPa)\nP1;300;340,5;1580;1200"
 MAPPING = {
-    "Ciment (kg/m3)": "cement_kg_m3",
-    "Eau (kg/m3)": "water_kg_m3",
-    "Sable (kg/m3)": "sand_kg_m3",
-    "Résistance 7 jours (kPa)": "strength_mpa",
+    "Tunnus": "reference",
+    "Sementti (lb/yd3)": "cement_kg_m3",
+    "Vesi": "water_kg_m3",
+    "Hiekka": "sand_kg_m3",
+    "Lujuus 7 d (kPa)": "strength_mpa",
 }
+IN_OUR_UNITS = pytest.approx([300 * 0.5932764, 340.5, 1580, 7, 1.2])
 
 
-def test_one_message_lists_every_doubtful_column():
-    with pytest.raises(InputError) as error:
-        read(FRENCH)
-    assert all(f'column "{heading}"' in str(error.value) for heading in MAPPING)
-    assert '"Ciment (kg/m3)=cement_kg_m3"' in str(error.value)
+def test_every_open_column_is_asked_about_at_once():
+    questions = asked(FOREIGN, "train")
+    assert [question.heading for question in questions if question.heading] == list(MAPPING)
+    assert {*codes(questions)} == {"unknown_heading", "column_missing"}
 
 
-def test_a_mapping_keeps_the_headings_unit_and_age_and_is_remembered(site_model):
-    stated = ["ciment=cement_kg_m3", *(f"{h}={field}" for h, field in list(MAPPING.items())[1:])]
-    first = read(FRENCH, "train", columns=stated)
-    assert first.mapping == MAPPING
-    model = site_model(columns=first.mapping)
-    for sheet in (first, read(FRENCH, "train", model=model)):
-        assert sheet.rows.values.ravel().tolist() == [150, 340.5, 1580, 7, 1.2]
-    assert (
-        read(FRENCH, model=model, columns=["Sable (kg/m3)=gravel_kg_m3"]).rows["gravel_kg_m3"]
-        == 1580
-    )
+def test_an_answer_keeps_the_headings_unit_and_age():
+    stated = [f"{heading.partition(' (')[0].lower()}={role}" for heading, role in MAPPING.items()]
+    assert read(FOREIGN, "train", columns=stated).rows.values.ravel().tolist() == IN_OUR_UNITS
 
 
-def test_headings_with_no_known_word_can_be_mapped():
-    text = "水泥,水,龄期\n160,330,28"
-    with pytest.raises(InputError, match="Its other columns: 水泥, 水, 龄期"):
-        read(text)
-    rows = read(text, columns=["水泥=cement_kg_m3", "水=water_kg_m3", "龄期=age_days"]).rows
-    assert rows.values.ravel().tolist() == [160, 330, 28]
+def test_the_columns_that_an_older_card_remembers_still_serve(site_model):
+    model = site_model(columns=MAPPING)
+    assert read(FOREIGN, "train", model=model).rows.values.ravel().tolist() == IN_OUR_UNITS
+    rows = read(FOREIGN, model=model, columns=["Hiekka=gravel_kg_m3"]).rows
+    assert rows["gravel_kg_m3"] == 1580
+
+
+def test_an_older_card_neither_overrules_a_unit_nor_hides_a_result(site_model):
+    model = site_model(columns={"Strength": "strength (MPa)", "Slump (mm)": "ignore"})
+    text = "Strengths in kg/cm2\nBatch,Age,Strength,Slump (mm)\nA,28,9,180"
+    rows = read(text, "review", model=model).rows
+    assert (rows["strength_mpa"], rows["slump_mm"]) == (pytest.approx(9 * 0.0980665), 180)
 
 
 def test_a_column_can_be_ignored_or_added_to_another():

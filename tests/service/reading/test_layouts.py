@@ -225,5 +225,5 @@ def test_each_layout_gives_the_tidy_rows(layout, seed, form, purpose):
 
 def test_weights_come_from_the_models_rows(site_model):
     mixes = programme(1)
-    model = site_model(rows=as_csv(grid(tidy(mixes))))
+    model = site_model(rows=as_csv([["mix_id", *FIELDS], *grid(tidy(mixes))[1:]]))
     assert_gives(read(as_csv(grid(tidy(mixes, lambda mix: {}))), "review", model=model), mixes)

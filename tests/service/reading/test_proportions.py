@@ -2,8 +2,7 @@
 
 import pytest
 
-from service.core.errors import InputError
-from tests.service.reading.test_sheet import read
+from tests.service.reading.test_sheet import asked, offered, read
 
 
 def with_160_kg_of_cement(headings, cells, **options):
@@ -33,23 +32,23 @@ def test_a_proportion_with_a_certain_basis(headings, cells, name, kg):
 
 
 @pytest.mark.parametrize(
-    ("headings", "cells", "message"),
+    ("headings", "cells", "code", "answer"),
     [
-        ("w/c,Fly ash", "2,40", '"w/c=water/cement" or "w/c=water/binder"'),
-        ("w/b,Bentonite", "2,40", r'"w/b=water/binder \+ clay"'),
-        ("Water,SP (%)", "330,1", "not of a stated mass"),
-        ("Water,Fly ash (% of binder)", "330,20", "added to the cement or be a part of it"),
-        ("Max w/c", "2", "no column for water_kg_m3"),
+        ("w/c,Fly ash", "2,40", "basis_unclear", "water/binder"),
+        ("w/b,Bentonite", "2,40", "basis_unclear", "water/binder + clay"),
+        ("Water,SP (%)", "330,1", "unit_unknown", "admixture_kg_m3 (% of cement)"),
+        ("Water,Fly ash (% of binder)", "330,20", "basis_unclear", "fly ash (% of cement)"),
+        ("Max w/c", "2", "column_missing", "water_kg_m3="),
     ],
 )
-def test_an_uncertain_basis_is_asked_about(headings, cells, message):
-    with pytest.raises(InputError, match=message):
-        with_160_kg_of_cement(headings, cells)
+def test_an_uncertain_basis_is_asked_about(headings, cells, code, answer):
+    (question,) = asked(f"Cement,Sand,{headings},Age\n160,1500,{cells},28")
+    assert (question.code, answer in offered(question)) == (code, True)
 
 
 def test_the_user_says_what_the_basis_is():
-    columns = ["w/b=water/binder + clay", "Adjuvant=admixture (% of cement)"]
-    rows = with_160_kg_of_cement("w/b,Bentonite,Adjuvant (%)", "1.5,40,1", columns=columns).rows
+    columns = ["w/b=water/binder + clay", "Lisaaine=admixture (% of cement)"]
+    rows = with_160_kg_of_cement("w/b,Bentonite,Lisaaine (%)", "1.5,40,1", columns=columns).rows
     assert (rows["water_kg_m3"], rows["admixture_kg_m3"]) == (300, 1.6)
 
 

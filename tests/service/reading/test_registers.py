@@ -1,13 +1,13 @@
 """Results, ages, dates and tabs, where a wrong reading would change a verdict. All are made up."""
 
-import numpy as np
 import pytest
 
 from service.core.errors import InputError
 from tests.service.reading.test_layouts import as_workbook
-from tests.service.reading.test_sheet import read
+from tests.service.reading.test_sheet import asked, codes, read
 
 MIX, KG = "cement,water,sand", "160,420,1400"
+CSV_FOR_JSON = {"content-type": "text/csv", "accept": "application/json"}
 
 
 def table(headings, *rows):
@@ -42,14 +42,14 @@ def test_asking_at_another_age_does_not_move_the_result():
 
 def test_a_wide_sheet_with_limits_must_say_what_age_they_are_for():
     text = table("UCS 7d (MPa),UCS 28d (MPa),Min (MPa)", "1.1,1.9,1.7")
-    with pytest.raises(InputError, match="no column for age_days"):
-        read(text)
+    assert [question.fields["role"] for question in asked(text)] == ["age_days"]
     assert read(text.replace("Min", "Min 28-day strength")).rows["age_days"] == 28
 
 
-def test_a_limit_for_another_age_does_not_judge_a_row():
-    sheet = read(table("age,spec_min_mpa,spec_age_days", "7,2.4,56", "56,2.4,56"))
-    assert listed(sheet.rows["spec_min_mpa"]) == [None, 2.4]
+def test_a_limit_for_another_age_does_not_judge_a_row(client):
+    text = table("age,spec_min_mpa,spec_age_days", "7,400,56", "56,400,56")
+    answer = client.post("/compressive-strength/batch?extrapolate=true", content=text, headers=CSV_FOR_JSON)
+    assert [row["conformity"] for row in answer.json()["results"]] == ["uncertain", "below"]
 
 
 def test_a_fresh_test_counts_once_and_a_property_keeps_its_own_age():
@@ -66,8 +66,7 @@ def test_a_fresh_test_counts_once_and_a_property_keeps_its_own_age():
 
 def test_a_property_with_no_age_among_several_is_asked_about():
     text = table("UCS 7d (MPa),UCS 28d (MPa),Modulus (MPa)", "1.1,1.9,900")
-    with pytest.raises(InputError, match=r"Modulus.* at what age"):
-        read(text, "train")
+    assert codes(asked(text, "train")) == ["age_missing"]
     rows = read(text, "train", columns=["Modulus (MPa)=modulus_mpa at 28 days"]).rows
     assert listed(rows["modulus_mpa"]) == [None, 900]
 
@@ -100,8 +99,7 @@ def test_a_bad_cell_spares_the_other_specimens_of_its_row():
 def test_a_strength_with_no_unit_is_mpa_only_where_that_is_clear():
     assert read(table("age,Strength", "28,2.1"), "train").rows["strength_mpa"] == 2.1
     text = table("age,Strength", "28,21.4")
-    with pytest.raises(InputError, match="states no unit"):
-        read(text, "train")
+    assert codes(asked(text, "train")) == ["unit_missing"]
     rows = read(text, "train", columns=["Strength=strength (kg/cm2)"]).rows
     assert rows["strength_mpa"] == pytest.approx(21.4 * 0.0980665)
 
@@ -112,8 +110,8 @@ def test_real_strengths_in_mpa_are_told_from_the_same_in_kg_cm2(reference_data, 
     header = header.replace("strength_mpa", "Strength")
     assert len(read("\n".join([header, *lines]), "train").rows) == len(lines)
     parts = (line.rpartition(",") for line in lines)
-    with pytest.raises(InputError, match="states no unit"):
-        read("\n".join([header, *(f"{a},{float(b) * 10.2}" for a, _, b in parts)]), "train")
+    in_kg_cm2 = "\n".join([header, *(f"{a},{float(b) * 10.2}" for a, _, b in parts)])
+    assert codes(asked(in_kg_cm2, "train")) == ["unit_missing"]
 
 
 @pytest.mark.parametrize(
@@ -127,8 +125,7 @@ def test_real_strengths_in_mpa_are_told_from_the_same_in_kg_cm2(reference_data, 
     ],
 )
 def test_other_units_are_not_guessed_either(headings, cells):
-    with pytest.raises(InputError, match="no unit"):
-        read(table(f"age,{headings}", f"28,{cells}"), "train")
+    assert codes(asked(table(f"age,{headings}", f"28,{cells}"), "train")) == ["unit_missing"]
 
 
 def test_cubes_and_cylinders_become_a_factor(site_model):
@@ -155,22 +152,20 @@ def test_a_load_stands_in_only_for_a_missing_strength():
 )  # fmt: skip
 def test_a_casting_date_in_any_usual_spelling(day):
     sheet = read(table("Date cast,age,UCS (MPa)", f'"{day}",28,2', ",28,2"), "review")
-    assert sheet.cast_dates.astype(str).tolist() == ["2026-04-23", "NaT"]
+    assert sheet.rows.labels["cast_date"].tolist() == ["2026-04-23", ""]
 
 
-def test_an_ambiguous_date_is_asked_about_only_where_it_matters():
+def test_an_ambiguous_date_is_asked_about():
     text = table("Date cast,age,UCS (MPa)", "03/04/2026,28,2", "01/04/2026,28,2")
-    assert len(read(text, "train").rows) == 2
-    with pytest.raises(InputError, match="day/month or month/day"):
-        read(text, "review")
+    assert codes(asked(text, "review")) == codes(asked(text, "train")) == ["date_order"]
     for form, first in (("dd/mm/yyyy", "2026-04-03"), ("mm/dd/yyyy", "2026-03-04")):
         sheet = read(text, "review", columns=[f"Date cast=cast_date ({form})"])
-        assert sheet.cast_dates[0] == np.datetime64(first)
+        assert sheet.rows.labels["cast_date"][0] == first
 
 
 def test_an_age_is_never_worked_out_from_ambiguous_dates():
-    with pytest.raises(InputError, match="day/month or month/day"):
-        read(table("Date cast,Date tested,UCS (MPa)", "02/03/2026,09/03/2026,1"), "train")
+    text = table("Date cast,Date tested,UCS (MPa)", "02/03/2026,09/03/2026,1")
+    assert codes(asked(text, "train")) == ["date_order"]
 
 
 def test_an_age_must_agree_with_the_dates():
@@ -186,7 +181,7 @@ def test_the_day_on_which_a_test_is_due_is_no_result():
 
 def test_a_date_of_testing_gives_the_date_of_casting():
     sheet = read(table("Test date,age,UCS (MPa)", "2026-03-30,28,2"), "review")
-    assert sheet.cast_dates[0] == np.datetime64("2026-03-02")
+    assert sheet.rows.labels["cast_date"][0] == "2026-03-02"
 
 
 @pytest.mark.parametrize(
@@ -234,17 +229,16 @@ def test_an_error_names_its_tab():
 
 
 @pytest.mark.parametrize(
-    ("other", "words"),
-    [(TESTS[:3], "the same rows"), ([["Mix", "Batch", "UCS (MPa)"], ["A", 1, 3]], "differently")],
+    ("other", "code"),
+    [(TESTS[:3], "tabs_repeat"), ([["Mix", "Batch", "UCS (MPa)"], ["A", 1, 3]], "tabs_differ")],
 )
-def test_tabs_are_joined_only_if_they_are_one_run(other, words):
+def test_tabs_are_joined_only_if_they_are_one_run(other, code):
     data = as_workbook({"All": TESTS, "May ": other})
-    with pytest.raises(InputError, match=words):
-        read(data, "review")
+    assert code in codes(asked(data, "review"))
     assert len(read(data, "review", sheet="all").rows) == 3
 
 
 def test_a_row_of_averages_is_no_mix():
     sheet = read(f"Mix,{MIX},age\nA,{KG},28\nAverage,{KG},28")
     assert len(sheet.rows) == 1
-    assert "Rows of totals or averages were left out: 3." in sheet.told()
+    assert [rule.text for rule in sheet.layout.leave_out] == ["Average"]

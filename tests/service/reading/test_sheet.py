@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from service.core.errors import InputError
 from service.grouting import case
+from service.reading.questions import QuestionsError
 from service.reading.sheet import ReadOptions, read_sheet
 from service.tasks import TASKS
 
@@ -20,6 +21,26 @@ BODY = CLEAN.partition("\n")[2]
 def read(content, purpose="predict", task="strength", model=None, **options):
     data = content.encode() if isinstance(content, str) else content
     return read_sheet(data, TASKS[task], purpose, ReadOptions(**options), model)
+
+
+def asked(content, *arguments, **options):
+    """The questions that stop the reading of a file."""
+    with pytest.raises(QuestionsError) as stop:
+        read(content, *arguments, **options)
+    return stop.value.questions
+
+
+def codes(questions):
+    return [question.code for question in questions]
+
+
+def offered(question):
+    """What its answers say that a column is, or else their whole values."""
+    return [answer.value.removeprefix(f"{question.heading}=") for answer in question.answers]
+
+
+def faults(sheet, row):
+    return [(error.heading, error.code) for error in sheet.cell_errors(row)]
 
 
 def numbers(content):
@@ -89,40 +110,40 @@ def test_stated_units_are_converted(heading, stated, field, value):
 
 
 @pytest.mark.parametrize(
-    ("heading", "words"),
+    ("heading", "code", "answer"),
     [
-        ("Bentonite (%)", "not of a stated mass"),
-        ("gravel_kg", "no column gives the load's volume"),
-        ("slag_kg_m3 (lb/yd3)", "cannot be converted"),
-        ("bentonit_kg_m3", "looks like bentonite_kg_m3"),
-        ("Bentonyte", "looks like bentonite_kg_m3"),
-        ("snad_kg_m3", "looks like sand_kg_m3"),
-        ("break_strenght_mpa", "looks like break_strength_mpa"),
-        ("Wyoming bentonite", "looks like bentonite_kg_m3"),
-        ("Bentonite (5% slurry) (kg/m3)", "may hold water"),
-        ("Sand (wet) (kg/m3)", "may hold water"),
-        ("Slurry (L)", "concentration"),
-        ("Kaolin", "seems to be an ingredient"),
-        ("Retarder (L/m3)", "cannot be converted"),
-        ("Core strength (MPa)", "seems to hold test results"),
-        ("Resistencia (MPa)", "seems to hold test results"),
-        ("R28", "seems to hold test results"),
-        ("Load (kN)", "no column gives the specimens' size"),
-        ("Slag (sacks)", "cannot be converted"),
-        ("break_age_days", "no column for break_strength_mpa"),
-        ("Cement (kg/m3)", "are both cement_kg_m3"),
-        ("Clay (kg/m3)", "ambiguous"),
-        ("break_strength_mpa", "no column for break_age_days"),
+        ("Bentonite (%)", "unit_unknown", "bentonite_kg_m3 (% of cement)"),
+        ("gravel_kg", "volume_missing", "volume_m3="),
+        ("slag_kg_m3 (lb/yd3)", "unit_unknown", "slag_kg_m3 (lb/yd3)"),
+        ("bentonit_kg_m3", "unknown_heading", "bentonite_kg_m3"),
+        ("Bentonyte", "unknown_heading", "bentonite_kg_m3"),
+        ("snad_kg_m3", "unknown_heading", "sand_kg_m3"),
+        ("break_strenght_mpa", "unknown_heading", "break_strength_mpa"),
+        ("Wyoming bentonite", "unknown_heading", "bentonite_kg_m3"),
+        ("Bentonite (5% slurry) (kg/m3)", "unknown_heading", "slurry_kg_m3"),
+        ("Sand (wet) (kg/m3)", "unknown_heading", "sand_kg_m3"),
+        ("Slurry (L)", "concentration_missing", "slurry_pct="),
+        ("Kaolin", "unknown_heading", "kaolin_kg_m3"),
+        ("Retarder (L/m3)", "unit_unknown", "label"),
+        ("Lujuus (MPa)", "unknown_heading", "strength_mpa"),
+        ("Q28", "unknown_heading", "strength_mpa"),
+        ("Load (kN)", "size_missing", "side_mm=150"),
+        ("Slag (sacks)", "unit_unknown", "slag_kg_m3 (kg/m3)"),
+        ("break_age_days", "column_missing", "break_strength_mpa="),
+        ("Cement (kg/m3)", "rival_columns", "label"),
+        ("Clay (kg/m3)", "several_meanings", "silty_clay_kg_m3"),
+        ("break_strength_mpa", "column_missing", "break_age_days="),
     ],
 )
-def test_a_doubtful_column_is_refused(heading, words):
-    with pytest.raises(InputError, match=words):
-        read(f"cement,water,age,{heading}\n160,330,28,40")
+def test_a_doubtful_column_is_asked_about(heading, code, answer):
+    (question,) = asked(f"cement,water,age,{heading}\n160,330,28,40")
+    assert question.code == code
+    assert answer in offered(question)
 
 
 def test_other_columns_pass_through():
-    others = ["Panel", "Date", "Slump (mm)", "density_kg_m3", "Comment", "Stage"]
-    others += ["Min", "Max", "Water temperature", "Cement factor (kg/m3)", "Water/cement"]
+    others = ["Operator", "Date", "Slump (mm)", "density_kg_m3", "Weather", "Stage"]
+    others += ["Water temperature", "Cement factor (kg/m3)", "Water/cement"]
     sheet = read(f"cement,water,age,{','.join(others)}\n160,330,28{',1' * len(others)}")
     assert sheet.unused == others
 
@@ -140,8 +161,8 @@ GROUTING = ["D15", "Passing 0.6mm sieve", "Dr", "w/c", "P"]
 
 def test_a_capital_d85_is_the_soils():
     text = ",".join(GROUTING) + ",D85\n0.35,30,50,2:1,200,4.75"
-    with pytest.raises(InputError, match=r"no column for grout_d85_um.*other columns: D85"):
-        read(text, task="groutability")
+    (question,) = asked(text, task="groutability")
+    assert (question.code, question.fields["role"]) == ("column_missing", "grout_d85_um")
     sheet = read(text, task="groutability", settings=["d85=35"])
     assert (sheet.rows["grout_d85_um"], sheet.rows["water_cement_ratio"]) == (35, 2)
 
@@ -195,7 +216,7 @@ def test_a_clay_amount_with_a_clay_type():
         ("160,330,1550,1e999,28", "too large"),
         ("160,330,1550,4_0,28", "not the column's unit"),
         ("160,330,1550,40,4 weeks", "not the column's unit"),
-        ("160,5,330,1550,40,28", "6 cells under 5 headings"),
+        ("160,5,330,1550,40,28", "more cells than the header"),
     ],
 )
 def test_a_bad_row_is_named_as_a_spreadsheet_numbers_it(row, words):
@@ -243,7 +264,8 @@ def test_a_merged_cell_holds_for_all_its_rows():
 
 
 def test_an_error_cell_is_not_a_zero():
-    assert "not a number" in read(workbook([HEADER, [160, 330, 1550, "#DIV/0!", 28]])).error(0)
+    sheet = read(workbook([HEADER, [160, 330, 1550, "#DIV/0!", 28]]))
+    assert faults(sheet, 0) == [("bentonite_kg_m3", "spreadsheet_error")]
 
 
 def test_a_sheet_can_be_named():
@@ -254,14 +276,8 @@ def test_a_sheet_can_be_named():
 UNUSABLE = {
     "empty": b"",
     "no rows": ",".join(HEADER),
-    "no header": BODY,
-    "no column for water_kg_m3": "cement,age\n160,28",
-    "row 3: a quotation mark": CLEAN.replace("140", '"140'),
     "has a password": b"\xd0\xcf\x11\xe0 and so on",
     "not a readable workbook": workbook([HEADER, *ROWS])[:-40],
-    "several sheets": workbook([HEADER, *ROWS], [HEADER, *ROWS]),
-    "row 4 is a second": CLEAN + CLEAN.replace("bentonite", "sepiolite"),
-    "row 5 is a second": CLEAN + "\n" + CLEAN.replace("age_days", "age_days,slag"),
     "stray cells": workbook([HEADER, *ROWS], change=lambda page: page.cell(1_000_000, 16_000, 1)),
 }
 
@@ -270,3 +286,25 @@ UNUSABLE = {
 def test_an_unusable_file_names_the_cause(words):
     with pytest.raises(InputError, match=words):
         read(UNUSABLE[words])
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "fields"),
+    [
+        (BODY, "no_header", {}),
+        ("cement,age\n160,28", "column_missing", {"role": "water_kg_m3"}),
+        (CLEAN.replace("160.5", '"160.5'), "stray_quote", {"line": 2}),
+        (workbook([HEADER, *ROWS], [HEADER, *ROWS]), "tabs_repeat", {}),
+        (CLEAN + CLEAN.replace("bentonite", "sepiolite"), "second_header", {"place": "row 4"}),
+        (f"{CLEAN}\n{CLEAN.replace('days', 'days,slag')}", "second_header", {"place": "row 5"}),
+    ],
+    ids=range(6),
+)
+def test_a_sheet_that_is_not_one_table_is_asked_about(content, code, fields):
+    (question,) = asked(content)
+    assert question.code == code
+    assert fields.items() <= question.fields.items()
+
+
+def test_a_quotation_that_never_ends_spoils_its_row():
+    assert list(read(CLEAN.replace("140", '"140')).rows.problems) == [1]

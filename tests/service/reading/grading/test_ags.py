@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from python_ags4 import AGS4
 
 from service.core.errors import InputError
-from service.reading import grading as curves
+from service.reading.grading import ags, ags_groups
 
 SETTINGS = ["grout_d85_um=12", "water_cement_ratio=1", "pressure_kpa=200"]
 FILE = """"GROUP","GRAT"
@@ -53,8 +53,8 @@ AGS3 = """"**DICT"
 
 def read(text):
     data = text if isinstance(text, bytes) else text.encode()
-    assert curves.is_ags(data)
-    return curves.from_ags(data)
+    assert ags_groups.is_ags(data)
+    return ags.read(ags_groups.in_file(data))
 
 
 def column(table, name):
@@ -197,7 +197,7 @@ def test_any_damage_gives_a_table_or_an_input_error(text, data):
         new = data.draw(st.sampled_from([b"", b'"', b",", b"\n", b"*", b"9e999", b"\xff", b"-"]))
         damaged[start : start + data.draw(st.integers(0, 12))] = new
     try:
-        table = curves.from_ags(bytes(damaged))
+        table = ags.read(ags_groups.in_file(bytes(damaged)))
     except InputError as error:
         assert len(str(error)) < 200
     else:
@@ -242,7 +242,7 @@ def test_a_workbook_from_python_ags4_reads_as_its_file(reference_data, tmp_path,
     AGS4.AGS4_to_excel(path, tmp_path / "site.xlsx")
     book = openpyxl.load_workbook(tmp_path / "site.xlsx")
     grids = {tab.title: [[cell or "" for cell in row] for row in tab.values] for tab in book}
-    ours, theirs = curves.from_grids(grids), read(path.read_bytes())
+    ours, theirs = ags.read(ags_groups.in_grids(grids.values())), read(path.read_bytes())
     assert (ours.header, ours.columns) == (theirs.header, theirs.columns)
     assert curves_of(ours) == curves_of(theirs)
 

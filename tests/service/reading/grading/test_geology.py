@@ -6,7 +6,7 @@ import io
 import pytest
 
 from service.grouting.strata import Layer
-from service.reading import grading
+from tests.service.reading.grading.test_ags import read as read_ags
 
 CURVES = [["GROUP", "GRAT"], ["HEADING", "LOCA_ID", "SAMP_TOP", "GRAT_SIZE", "GRAT_PERP"]] + [
     ["DATA", hole, depth, size, passing]
@@ -43,7 +43,7 @@ AGS3 = """"**GEOL"
 
 def read(rows):
     csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
-    return grading.from_ags(text.getvalue().encode())
+    return read_ags(text.getvalue().encode())
 
 
 def strata(table):
@@ -61,7 +61,7 @@ def test_a_sample_takes_the_unit_or_else_the_legend_of_the_layer_that_its_top_is
 
 
 def test_ags3():
-    table = grading.from_ags(AGS3.encode())
+    table = read_ags(AGS3.encode())
     assert strata(table) == ["401"]
     assert table.geology.layers == {"BH1": [Layer(0, 3, "401", "Loose SAND")]}
 

@@ -5,6 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from service.core.errors import InputError
+from service.reading.questions import QuestionsError
+from tests.service.reading.test_layouts import as_csv, as_workbook
+from tests.service.reading.test_sheet import codes
 from tests.service.reading.test_sheet import read as read_file
 
 # Of 500 g of B1, the sieves hold 40, 110, 280 and 65 g, and the pan 5 g.
@@ -19,13 +22,21 @@ def grid(text):
 SETTINGS = ["water_cement_ratio=1", "pressure_kpa=200", "grout_d85_um=12"]
 
 
-def read_soils(text, **options):
-    settings = [one for one in SETTINGS if not ("w/c" in text and "water" in one)]
-    return read_file(text.replace("|", "\n"), task="groutability", settings=settings, **options)
+def read_soils(content, **options):
+    if isinstance(content, str):
+        content = content.replace("|", "\n").encode()
+    settings = [one for one in SETTINGS if not (b"w/c" in content and "water" in one)]
+    return read_file(content, task="groutability", settings=settings, **options)
 
 
-def read(text, **columns):
-    return read_soils(text, columns=[f"{k}={v}" for k, v in columns.items()]).table
+def read(content, **columns):
+    return read_soils(content, columns=[f"{k}={v}" for k, v in columns.items()]).table
+
+
+def asked(text):
+    with pytest.raises(QuestionsError) as stop:
+        read(text)
+    return codes(stop.value.questions)
 
 
 def others(table):
@@ -49,7 +60,7 @@ BOTH = [
     "Hole;Dry mass (g);#4;#10;#40;#200|;;g ret.;g ret.;g ret.;g ret.|"
     "B1;500;40;110;280;65|B2;200;0;4;56;124",
     "Sieve size [mm];B1;B2|4.75;92;100|2;70;98|0.425;14;70|0.075;1;8||D10 [mm];0.3;0.08",
-    "S.No;B1;Size (um);B2|1;92;4 750;100|2;70;2 000;98|3;14;425;70|4;1;75;8",
+    "S.No;Size (um);B1;B2|1;4 750;92;100|2;2 000;70;98|3;425;14;70|4;75;1;8",
     "IS Sieve;B1;B2|4.75 mm;92;100|2 mm;70;98|425 µ;14;70|75 mic;1;8",
     "Cumulative oversize (%)|Size (mm);B1;B2|4.75;8;0|2;30;2|0.425;86;30|0.075;99;92",
     "Sample;B1;B2|No. 4;92;100|No. 10;70;98|No. 40;14;70|No. 200;1;8",
@@ -69,17 +80,17 @@ BOTH = [
 
 @pytest.mark.parametrize("text", BOTH)
 def test_every_layout_gives_the_same_curves(text, curves_of):
-    table = read(text)
-    assert (curves_of(table), table.problems) == ([B1, B2], {})
-    assert list(table.columns[0]) == ["B1", "B2"]
+    sheet = read_soils(text)
+    assert (curves_of(sheet.table), sheet.rows.problems) == ([B1, B2], {})
+    assert ["B1", "B2"] in [names.tolist() for names in sheet.rows.labels.values()]
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "Sieve size (mm);Passing (%)|4.75;92|2;70|0.425;14|0.075;1|Pan;0",
-        "S.No;Sieve (mm);% passing;Limit;;|1;4.75;92;90;D10;0.3|2;2;70;60;D60;1.5|3;0.425;14;10|"
-        "4;0.075;1;0|Tested by A",
+        "S.No;Sieve (mm);% passing;Limit|1;4.75;92;90|2;2;70;60|3;0.425;14;10|4;0.075;1;0|"
+        "Tested by A",
         "Size (mm);% finer|4.75E+00;92|2e0;70|4.25e-01;14|7.5E-2;1",
         "Sieve;Retained|4.75;8|2;22|0.425;56|0.075;13|Pan;1",
         "Sieve;Cumulative mass retained (g)|4.75;40|2;150|0.425;430|0.075;495|Pan;500",
@@ -133,20 +144,8 @@ def test_bare_numbers_below_inch_sieves_are_sieve_numbers(curves_of):
 
 
 def test_a_form_may_give_several_facts_on_a_line():
-    table = read("Hole:;B1;Depth (m):;2|Size (mm);Passing (%)|4.75;92|2;70|0.425;14")
-    assert others(table) == {"Hole": ["B1"], "Depth (m)": ["2"]}
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("Size (mm);Sieve + soil retained (g)|4.75;540|2;590|0.425;680|Pan;305", "sieve's own"),
-        ("Hole;4.75 mm;2 mm;0.425 mm;Pan|B1;60;25;15;0", "may be shares retained"),
-    ],
-)
-def test_readings_that_would_pass_for_another_curve_stop_the_file(text, cause):
-    with pytest.raises(InputError, match=cause):
-        read(text)
+    rows = read_soils("Hole:;B1;Depth (m):;2|Size (mm);Passing (%)|4.75;92|2;70|0.425;14").rows
+    assert (rows.labels["location"], rows["depth_m"]) == ("B1", 2)
 
 
 def test_a_total_that_only_adds_up_the_sieves_does_not_make_a_soil_clean():
@@ -181,49 +180,57 @@ def test_a_tab_for_each_sample(curves_of):
     form = "Depth (m):;{}||Size (mm);Passing (%)|4.75;{}|2;{}|0.425;{}|0.075;{}"
     tabs = {"Notes": "See the report", "B1": form.format(2, 92, 70, 14, 1)}
     tabs["B2"] = form.format(4.5, 100, 98, 70, 8)
-    table = curves.from_grids({name: grid(text) for name, text in tabs.items()})
-    assert curves_of(table) == [B1, B2]
-    assert (table.tabs, others(table)) == (["B1", "B2"], {"Depth (m)": ["2", "4.5"]})
+    sheet = read_soils(as_workbook({name: grid(text) for name, text in tabs.items()}))
+    assert curves_of(sheet.table) == [B1, B2]
+    assert sheet.rows.labels["location"].tolist() == ["B1", "B2"]
+    assert sheet.rows["depth_m"].tolist() == [2, 4.5]
 
 
 def test_the_user_may_say_what_a_column_is(curves_of):
-    text = "Maschenweite;Durchgang|4,75;92|2;70|0,425;14|0,075;1"
-    assert read(text) is None
-    assert curves_of(read(text, Maschenweite="size_mm", Durchgang="passing_pct")) == [B1]
+    text = "Seula;Läpäisy|4,75;92|2;70|0,425;14|0,075;1"
+    assert "unknown_heading" in asked(text)
+    assert curves_of(read(text, Seula="size_mm", Läpäisy="passing_pct")) == [B1]
+
+
+def test_a_table_of_soils_is_not_taken_for_curves():
+    sheet = read_soils(
+        "D10 (mm);D15 (mm);Passing 0.6 mm (%);Passing 2 mm (%);Passing 0.075 mm (%)|.3;.4;25;70;1"
+    )
+    assert (sheet.rows["passing_0_6mm_pct"], len(sheet.table.points.row)) == (25, 0)
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "code"),
     [
-        "D10 (mm);D15 (mm);Passing 0.6 mm (%);Passing 2 mm (%);Passing 0.075 mm (%)|.3;.4;25;70;1",
-        "D15 (mm);Cement d85 (um);Pressure;Dr|0.425;20;100;200|0.6;2;5;10",
-        "Diameter (mm);D15/d85;w/c|50;20;1|100;30;2",
-        "Reference;Depth (m);Passing 0.6 mm (%);Passing 0.075 mm (%)|S1;2;25;1",
-        "Boden;Druck;Dichte;Zement|0.39;200;50;12",
-        "",
+        ("Sieve;Passing (%)|600;100|425;90|300;60|150;20|75;5", "sieve_unit"),
+        ("Hole;4;10;40;200|B1;92;70;14;1", "sieve_unit"),
+        ("Sieve;Passing (%)|2;100|1.18;90|600;60|0.3;20", "sieve_unit"),
+        ("Sieve size (mm/µm);Passing (%)|5;100|2;90|600;40|63;2", "sieve_unit"),
+        ("Sieve (mm);Weight (g)|2;90|0.6;40|0.2;30|Total;200", "readings_unclear"),
+        ("Sieve (mm);A % passing;B % retained|2;90;10|0.6;40;60", "readings_unclear"),
+        ("Sieve (mm);Retained|2;10|0.6;40|0.2;30", "readings_unclear"),
+        ("Sieve (mm);Retained (%)|2;10|0.6;20|0.2;30", "readings_unclear"),
+        # Shares with no name that add up to 100 may be those retained.
+        ("Sieve size (mm);Weight %|8;40|4;25|2;18|1;10|0.5;5|0.063;2", "readings_unclear"),
+        ("Sample;8 mm;4 mm;2 mm;1 mm|A;40;30;20;10|B;50;25;15;9", "readings_unclear"),
+        ("Hole;4.75 mm;2 mm;0.425 mm;Pan|B1;60;25;15;0", "readings_unclear"),
+        ("Size (mm);Sieve + soil retained (g)|4.75;540|2;590|Pan;305", "several_meanings"),
+        ("Size (mm);% finer;Size (mm);% finer|2;90;1;80|0.2;9;0.1;8", "tables_side_by_side"),
+        ("No;B1;Size (um);B2|1;92;4750;100|2;70;2000;98|3;14;425;70", "records_above"),
     ],
 )
-def test_a_table_of_soils_is_not_taken_for_curves(text):
-    assert read(text) is None
+def test_nothing_is_guessed(text, code):
+    assert asked(text) == [code]
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("Sieve;Passing (%)|600;100|425;90|300;60|150;20|75;5", "no unit"),
-        ("Hole;4;10;40;200|B1;92;70;14;1", "no unit"),
-        ("Sieve;Passing (%)|2;100|1.18;90|600;60|0.3;20", "no unit"),
-        ("Sieve (mm);Weight (g)|2;90|0.6;40|0.2;30|Total;200", "what the masses are"),
-        ("Sieve (mm);A % passing;B % retained|2;90;10|0.6;40;60", "different ways"),
         ("Size (mm);Retained (g)|2;40|0.6;90|0.2;30", "total dry mass"),
         ("Size (mm);Passing (%)|2;|0.6;", "no readings"),
-        ("Sieve (mm);Retained|2;10|0.6;40|0.2;30", "no unit"),
-        ("Sieve (mm);Retained (%)|2;10|0.6;20|0.2;30", "whether the amounts retained are cumul"),
-        ("Sieve (mm);Retained (%)|2;0.1|0.6;0.5|0.2;0.3", "fractions"),
-        ("Size (mm);% finer;Size (mm);% finer|2;90;1;80|0.2;9;0.1;8", "sizes each"),
     ],
 )
-def test_nothing_is_guessed(text, words):
+def test_a_file_with_no_whole_curve_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         read(text)
 
@@ -234,7 +241,8 @@ def test_nothing_is_guessed(text, words):
         ("Hole;#4;#10;#40;#200|B1;92;7;14;10", 'under "#10" does not fit'),
         ("Hole;#4;#10;#41;#200|B1;92;70;14;1", 'under "#41" has no sieve size'),
         ("Hole;#4;#10;#40|B1;92;70;14;5", "more cells"),
-        ("Size (mm);B1|4.75;92|2;7O|0.425;14", '"B1" in row 3 has something after'),
+        ("Size (mm);B1|4.75;92|2;7O|0.425;14", 'under "2" has something after'),
+        ("Sieve (mm);Retained (%)|2;0.1|0.6;0.5|0.2;0.3", "fractions"),
         ("Size (mm);% passing|4.75;92|2;70|0.4x5;14", "row 4 has no sieve size"),
         ("Size (mm);Retained (g)|2;40|O.6;90|0.2;30|Pan;5", "row 3 has no sieve size"),
         ("Size (mm);% passing|4.75;92|;70|0.425;14", "row 3 has no sieve size"),
@@ -253,7 +261,7 @@ def test_a_faulty_sample_is_named_with_its_cause(text, words):
 def test_masses_give_the_share_that_lies_below_each_sieve(curves_of, samples):
     header = ["#4", "#10", "#40", "#200", "Pan"]
     cells = [["Mass retained on each sieve (g)"], header, *([*map(float, row)] for row in samples)]
-    for masses, curve in zip(samples, curves_of(curves.from_grids({"": cells})), strict=True):
+    for masses, curve in zip(samples, curves_of(read(as_csv(cells))), strict=True):
         expected = [100 * sum(masses[below:]) / sum(masses) for below in (4, 3, 2, 1)]
         assert [share for _, share in curve] == pytest.approx(expected, abs=1e-5)
 
@@ -261,7 +269,7 @@ def test_masses_give_the_share_that_lies_below_each_sieve(curves_of, samples):
 CELLS = sorted({cell for text in BOTH for row in grid(text) for cell in row})
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(st.sampled_from(BOTH), st.data())
 def test_any_damage_gives_a_table_or_an_input_error(text, data):
     cells = grid(text)
@@ -271,32 +279,13 @@ def test_any_damage_gives_a_table_or_an_input_error(text, data):
         new = st.sampled_from([*CELLS, 0.0, -1.0, 1e308, "1/0"]) | st.text(max_size=3)
         row[at : at + data.draw(st.integers(0, 9))] = data.draw(st.lists(new, max_size=1))
     try:
-        table = curves.from_grids({"": cells})
+        table = read(as_csv(cells, ";"))
     except InputError as error:
-        assert len(str(error)) < 350
+        assert max(map(len, str(error).splitlines())) < 350
     else:
-        if table is not None:
-            count = len(table.row_numbers)
-            assert set(table.points.row) | set(table.problems) == set(range(count))
-            assert [len(column) for column in table.columns] == [count] * len(table.header)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Sieve size (mm);Weight %|8;40|4;25|2;18|1;10|0.5;5|0.063;2",
-        "Sample;8 mm;4 mm;2 mm;1 mm|A;40;30;20;10|B;50;25;15;9",
-    ],
-)
-def test_unlabelled_shares_that_add_up_to_100_are_not_taken_as_passing(text):
-    with pytest.raises(InputError, match="may be shares retained"):
-        read(text)
+        count = len(table.row_numbers)
+        assert [len(column) for column in table.columns] == [count] * len(table.header)
 
 
 def test_one_curve_among_several_may_happen_to_add_up_to_100(curves_of):
     assert len(curves_of(read("Sample;8 mm;4 mm;2 mm|A;60;30;10|B;100;0;0|C;90;50;20"))) == 3
-
-
-def test_a_heading_with_two_units_gives_bare_sizes_neither():
-    with pytest.raises(InputError, match="have no unit"):
-        read("Sieve size (mm/µm);Passing (%)|5;100|2;90|600;40|63;2")

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from service.reading import grading as curves
+from tests.service.reading.grading.test_ags import read as read_ags
 
 GRAT = """"GROUP","GRAT"
 "HEADING","LOCA_ID","SAMP_TOP","GRAT_SIZE","GRAT_PERP"
@@ -24,7 +24,7 @@ def with_tests(*tests):
 
 
 def spt_of(text):
-    table = curves.from_ags(text.encode())
+    table = read_ags(text)
     assert (table.header[-2:], table.problems) == (["spt_n", "spt_in_file"], {})
     return table.columns[-2][0], table.columns[-1][0]
 

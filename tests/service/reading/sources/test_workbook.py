@@ -9,7 +9,7 @@ import xlsxwriter
 
 from service.core.errors import InputError, TooLargeError
 from service.reading.sources import workbook
-from service.reading.table import UNCALCULATED
+from service.reading.sources.grid import UNCALCULATED
 
 TAB = "xl/worksheets/sheet1.xml"
 SPELLINGS = {
