@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 from service.concrete.catalogue import AGE
 from service.concrete.records import check_for_training
 from service.core.errors import FieldError, InputError, TooLargeError
+from service.grouting.trials import check_trials
 from service.models.task import Task
 from service.reading import account, opening, saved, variables
 from service.reading.apply import rows as row_rules
@@ -334,7 +335,7 @@ def _describe_sheet(report: Inspection, sheet: Sheet, brief: Brief) -> None:
     if brief.purpose == "predict" and brief.model and not brief.supplied:
         brief.model.predictor.check(rows)
     elif brief.purpose == "train":
-        (check_for_training if brief.is_concrete else brief.task.check)(rows)
+        (check_for_training if brief.is_concrete else check_trials)(rows)
     else:
         rows.check_ranges()
     report["rows_in_error"], report["errors"] = (

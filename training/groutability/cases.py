@@ -10,27 +10,18 @@ from service.grouting import bounds, case
 from service.grouting.bounds import DENSITY, FINE_END, Assumed, Bounds
 from service.grouting.catalogue import OUTCOME
 from service.grouting.monotonicity import RATIO
+from service.grouting.trials import check_trials, outcomes
 from training.dataset import Dataset
 from training.submission import Submission
-
-_WENT_IN = ("1", "1.0", "1,0", "yes", "y", "true", "groutable", "pass", "passed", "success")
-_STOPPED = ("0", "0.0", "0,0", "no", "n", "false", "fail", "failed", "failure")
-_NEGATED = ("not_groutable", "not groutable", "non-groutable", "ungroutable")
-_OUTCOMES = dict.fromkeys(_WENT_IN, "yes") | dict.fromkeys((*_STOPPED, *_NEGATED), "no")
 
 
 def dataset(sheet: Submission) -> Dataset:
     """A curve becomes the columns that `case.check` reads from it: D10, D15, passing and fines."""
     rows = sheet.rows
-    case.check(rows)
-    outcome = np.array([_OUTCOMES.get(text.lower(), "") for text in rows.label(OUTCOME.name)])
-    rows.refuse(outcome == "", OUTCOME.name, "must be 1 or 0, yes or no, true or false", "enum")
-    unread = np.isnan(rows["soil_d15_mm"]) | np.isnan(rows["passing_0_6mm_pct"])
-    short = rows.has_points() & unread & rows.sound()
-    rows.refuse(short, "sieve_curve", "stops short of D15 or of 0.6 mm", "too_short")
+    check_trials(rows)
     sheet.refuse_bad_rows()
     data = Dataset.of(sheet, rows, np.arange(len(rows)))
-    data.texts[OUTCOME.name] = outcome.astype(object)
+    data.texts[OUTCOME.name] = outcomes(rows)
     return data
 
 
