@@ -80,9 +80,7 @@ def train_file(
     store.add(model, page, activate=False, file_name=file_name)
     if sheet.layout and reading.columns:
         saved.save_answers(store, sheet.layout)
-    activated = not judgement.objections if activate is None else activate
-    if activated:
-        store.use(model.id, replacing=None if activate else judgement.against)
+    activated = store.use_if_fit(model.id, judgement, activate)
     return TrainingRun(model, summary, judgement, activated)
 
 

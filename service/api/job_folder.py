@@ -32,6 +32,7 @@ class Order(TypedDict):
     add: bool
     replace: bool
     name: str | None  # of the file
+    started_under: str | None  # the model that was active then
     started: str  # ISO 8601, in UTC
 
 
@@ -67,7 +68,8 @@ class JobFolder:
 
     def order(self) -> Order:
         stored = json.loads((self.path / "order.json").read_bytes())
-        return cast(Order, {"replace": False, "name": None} | stored)  # 0.2.0 wrote neither
+        later = {"replace": False, "name": None, "started_under": None}  # 0.2.0 wrote none of them
+        return cast(Order, later | stored)
 
     def record(self, **event: Any) -> None:
         """Add a line of `progress`, the outcome, or an `error`."""

@@ -31,6 +31,7 @@ class TrainingJob(TypedDict):
 
     `objections` has the judgement's objections as sentences. A job that has `failed` has an
     `error`, and `clashes` if the file contradicts results that it was to be added to.
+    `started_under` is the model that was active at the start: activate with it as `replacing`.
     """
 
     id: str
@@ -41,6 +42,7 @@ class TrainingJob(TypedDict):
     status: Literal["running", "done", "failed"]
     url: str
     started: str
+    started_under: str | None
     progress: list[str]
     model_id: str | None
     summary: list[str]
@@ -70,6 +72,7 @@ def state_of_job(job: JobFolder, models: ActiveModels, url_prefix: str) -> Train
         "status": "running" if running else "failed" if "error" in outcome else "done",
         "url": f"{url_prefix}/models/jobs/{job.path.name}",
         "started": order["started"],
+        "started_under": order["started_under"],
         "progress": [event["progress"] for event in events if "progress" in event],
         "model_id": model_id,
         "summary": outcome.get("summary", []),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from pathlib import Path
 
 import numpy as np
 
@@ -21,8 +20,6 @@ from service.grouting.task import GROUTABILITY
 from service.models.card import Source
 from service.models.model import Model
 from service.models.package import Export, package
-from service.models.store import Store
-from service.reading.sheet import read_file
 from service.reading.sources.delimited import decode
 
 MAX_FIS_BYTES = 4 * MIB
@@ -51,14 +48,8 @@ def export_fis(model: Model) -> str:
     return fis.write(system, model.id.replace("-", "_"), names)
 
 
-def import_fis(store: Store, path: Path, inputs: list[str] | None) -> Model:
-    """`inputs` has our field for each of the file's inputs, as FIELD or FIELD:UNIT."""
-    model = model_of(read_file(path, MAX_FIS_BYTES), inputs)
-    store.add(model)
-    return model
-
-
 def model_of(content: bytes, inputs: list[str] | None) -> Model:
+    """`inputs` has our field for each of the file's inputs, as FIELD or FIELD:UNIT."""
     system = fis.parse(decode(content), len(INPUTS))
     low, high = system.ranges[-1]
     if not -0.5 <= low < 0.5 < high <= 1.5:

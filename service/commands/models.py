@@ -3,13 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from service.commands.fis import export_fis, import_fis
+from service.commands.activation import add_activate, conclude
+from service.commands.fis import MAX_FIS_BYTES, export_fis, model_of
 from service.commands.parsing import add_command
 from service.commands.terminal import deliver, say
 from service.core.errors import GroutwallError
-from service.models.judgement import judge
+from service.models.judgement import Judgement, judge
 from service.models.model import Model
 from service.models.store import Store
+from service.reading.sheet import read_file
 from service.tasks import open_store
 
 
@@ -32,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the field that each of the file's inputs is, in the file's order; "
         "write FIELD:UNIT for another unit, such as relative_density_pct:fraction",
     )
+    add_activate(importer)
     exporter = add_command(actions, "export", "Write a groutability model as a MATLAB .fis.")
     exporter.add_argument("id", metavar="ID")
     exporter.add_argument("-o", "--output", type=Path, metavar="OUT")
@@ -57,16 +60,23 @@ def run(arguments: Namespace) -> int:
             return 0
         case "use":
             model = store.load(arguments.id)
-            for line in judge(model, _active_if_whole(store, model.card.task)).lines():
-                say(line)
-            model = store.use(arguments.id)
+            _judge_aloud(store, model)
+            return conclude(store.use(model.id), activated=True, asked=True)
         case _:
-            model = import_fis(store, arguments.file, arguments.inputs)
-    for note in model.notes:
-        say(note["message"])
-    say(f"The active {model.card.task} model is now:")
-    print(model.id)
-    return 0
+            model = model_of(read_file(arguments.file, MAX_FIS_BYTES), arguments.inputs)
+            judgement = _judge_aloud(store, model)
+            store.add(model, activate=False, file_name=arguments.file.name)
+            activated = store.use_if_fit(model.id, judgement, arguments.activate)
+            return conclude(model, activated, arguments.activate)
+
+
+def _judge_aloud(store: Store, model: Model) -> Judgement:
+    judgement = judge(model, _active_if_whole(store, model.card.task))
+    said = {caution["code"] for caution in judgement.cautions}
+    notes = [note["message"] for note in model.card.notes if note["code"] not in said]
+    for line in (*notes, *judgement.lines()):
+        say(line)
+    return judgement
 
 
 def _active_if_whole(store: Store, task: str) -> Model | None:

@@ -1,9 +1,10 @@
 """`groutwall train`: the only place where serving code reaches the training package."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from service.commands.activation import add_activate, conclude
 from service.commands.options import add_table, reading
 from service.commands.parsing import whole_number, whole_numbers
 from service.commands.terminal import now_and_then, say
@@ -30,11 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="with --add: where the file contradicts a stored result, keep the file's",
     )
-    parser.add_argument(
-        "--activate",
-        action=BooleanOptionalAction,
-        help="make the model active, or do not (default: unless the site would be worse off)",
-    )
+    add_activate(parser)
     parser.add_argument(
         "--method",
         choices=("default", "paper"),
@@ -84,10 +81,4 @@ def run(arguments: Namespace) -> int:
     for line in (*outcome.summary, *notes, *outcome.judgement.lines()):
         say(line)
     say(f"Report: {store.report_path(model.id)}")
-    if outcome.activated:
-        say(f"The active {arguments.task} model is now:")
-    else:
-        say(f"Stored but not activated. To use it even so, run: groutwall models use {model.id}")
-    print(model.id)
-    held_back = not outcome.activated and arguments.activate is None
-    return 1 if held_back else 0
+    return conclude(model, outcome.activated, arguments.activate)

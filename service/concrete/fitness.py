@@ -19,7 +19,8 @@ from service.concrete.inputs import decoded
 from service.concrete.predictor import verdict_columns
 from service.concrete.regressor import Z
 from service.core.arrays import Floats, Mask
-from service.models.judgement import ADD_ADVICE, Comparison, Judgement
+from service.core.prose import joined
+from service.models.judgement import Comparison, Judgement
 from service.models.model import Model
 
 # No skill: a held-out error that is nearly that of ignoring the mix, and is more than batches of
@@ -49,13 +50,14 @@ def fitness(judgement: Judgement, model: Model, active: Model | None) -> None:
         if (share := _share_put_outside(measured, model, active)) > 0.5:
             judgement.add_objection(
                 "loses_domain",
-                f"This model would put {share:.0%} of the {measured.name} tests of {active.id} "
-                f"outside. {ADD_ADVICE}",
+                f"This model would put {share:.0%} of the {_named(measured)} tests of {active.id} "
+                "outside its evidence.",
+                add_advised=True,
             )
             break  # the other properties would mostly say the same
-    if lost := [name for name in targets(active) if name not in targets(model)]:
-        message = f"This model lacks {', '.join(lost)}, which {active.id} predicts. {ADD_ADVICE}"
-        judgement.add_objection("loses_property", message)
+    if lost := [_named(PROPERTY[name]) for name in targets(active) if name not in targets(model)]:
+        message = f"This model lacks {joined(lost)}, which {active.id} predicts."
+        judgement.add_objection("loses_property", message, add_advised=True)
 
 
 def _judge_alone(judgement: Judgement, model: Model) -> None:
@@ -63,8 +65,8 @@ def _judge_alone(judgement: Judgement, model: Model) -> None:
         if "held_out" not in target.metrics:
             continue
         measured, mixes = PROPERTY[name], target.metrics["mixes"]
-        error = stated_error(measured, model)
-        stated = f"held-out error in {name} is {_in_words(measured, error)}"
+        error, named = stated_error(measured, model), _named(measured)
+        stated = f"held-out error in {named} is {_in_words(measured, error)}"
         if not _has_skill(measured, model):
             add = judgement.add_objection if measured is STRENGTH else judgement.add_caution
             add(
@@ -78,11 +80,11 @@ def _judge_alone(judgement: Judgement, model: Model) -> None:
         elif measured is STRENGTH and error > _ROUGH_PCT:
             judgement.add_caution("rough_error", f"The {stated}, so its estimates are rough.")
         if (coverage := target.metrics["held_out"]["coverage_pct"]) < _LEAST_COVERAGE_PCT:
-            message = f"The 90% interval of {name} held only {coverage:.0f}% of held-out results."
+            message = f"The 90% interval of {named} held only {coverage:.0f}% of held-out results."
             judgement.add_caution("low_coverage", message)
         # A property that was tested on every mix would only repeat what is said of strength.
         if mixes < _FEW_MIXES and (measured is STRENGTH or mixes < model.card.metrics["mixes"]):
-            message = f"With only {mixes} mixes tested for {name}, its held-out error may be luck."
+            message = f"With only {mixes} mixes tested for {named}, its error may be luck."
             judgement.add_caution("few_mixes", message)
     if count := model.card.metrics.get("rows_set_aside"):
         judgement.add_caution(
@@ -130,7 +132,7 @@ class _Errors(NamedTuple):
         mine, other = (_in_words(self.measured, e) for e in (self.error, self.active_error))
         return (
             f"{self.results} result{'s' * (self.results != 1)} {which}, this model's error in "
-            f"{self.measured.name} is {mine}, and that model's is {other}."
+            f"{_named(self.measured)} is {mine}, and that model's is {other}."
         )
 
     def listed(self, code: Literal["new_results", "earlier_results"], which: str) -> Comparison:
@@ -171,7 +173,7 @@ def _compare(judgement: Judgement, measured: Property, model: Model, active: Mod
         if new.is_plainly_better():
             judgement.add_caution(
                 "results_have_changed",
-                f"The new results of {measured.name} are unlike those of {active.id}, and this "
+                f"The new results of {_named(measured)} are unlike those of {active.id}, and this "
                 "model follows the new ones. Check their unit, and that something has changed.",
             )
         else:
@@ -243,6 +245,10 @@ def _settings_of_new_factors(model: Model, active: Model) -> list[dict[str, Any]
 def _share_of_spread(measured: Property, share: float) -> float:
     """In the unit of the property's errors."""
     return share * measured.spread * (100 if measured.scale == "log" else 1)
+
+
+def _named(measured: Property) -> str:
+    return measured.label.lower()
 
 
 def _in_words(measured: Property, error: float) -> str:

@@ -11,7 +11,7 @@ from service.grouting import case
 from service.grouting.catalogue import OUTCOME
 from service.grouting.criteria import VERDICTS
 from service.grouting.tally import DECISIVE, Tally, verdict_by_chance
-from service.models.judgement import ADD_ADVICE, Comparison, Judgement
+from service.models.judgement import Comparison, Judgement
 from service.models.model import Model
 from service.models.records import Records
 
@@ -25,17 +25,20 @@ def fitness(judgement: Judgement, model: Model, active: Model | None) -> None:
     _judge_alone(judgement, model)
     if active is None:
         return
-    worse = _compare_held_out(judgement, model, active)
+    worse, add_advised = _compare_held_out(judgement, model, active), False
+    can_add = bool(active.records.size) and model.card.training_data.added_to != active.id
     if active.card.basis == "site_data":
         if (share := _share_put_outside(model, active)) > 0.5:
-            message = f"This model would put {share:.0%} of the trials of {active.id} outside."
-            advice = ADD_ADVICE if active.records.size else "Train on one file of all the trials."
-            judgement.add_objection("loses_domain", f"{message} {advice}")
-        elif active.records.size:
-            worse = _compare_on_earlier_trials(judgement, model, active) or worse
+            message = (
+                f"This model would put {share:.0%} of the trials of {active.id} outside its "
+                "evidence." + ("" if can_add else " Train on one file of all the trials.")
+            )
+            judgement.add_objection("loses_domain", message, can_add)
+        elif active.records.size and (lost := _compare_on_earlier_trials(judgement, model, active)):
+            worse, add_advised = lost, can_add
     if worse:
         message = f"This model is plainly worse than the active one, {active.id}. {worse}"
-        judgement.add_objection("plainly_worse", message)
+        judgement.add_objection("plainly_worse", message, add_advised)
 
 
 def _judge_alone(judgement: Judgement, model: Model) -> None:
@@ -88,10 +91,8 @@ def _compare_on_earlier_trials(judgement: Judgement, model: Model, active: Model
     own, theirs = _served(model, active.records), _served(active, active.records)
     found = _listed("earlier_results", f"that {active.id} was trained on", own, theirs)
     judgement.comparisons.append(found)
-    if not (_is_wrong_more(own, theirs) or _is_right_far_less(own, theirs)):
-        return None
-    was_added = model.card.training_data.added_to == active.id
-    return found["message"] if was_added else f"{found['message']} {ADD_ADVICE}"
+    is_worse = _is_wrong_more(own, theirs) or _is_right_far_less(own, theirs)
+    return found["message"] if is_worse else None
 
 
 def _listed(

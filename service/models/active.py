@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from service.core.errors import GroutwallError, ModelError
 from service.models.card import Card
-from service.models.judgement import Judgement, judge
+from service.models.judgement import Judgement, Standing, judge, standing
 from service.models.model import Model, Provenance
 from service.models.store import Store
 
@@ -26,6 +26,7 @@ class ActiveModels:
         self.faults: dict[str, str] = {}
         self._load = lru_cache(_KEPT_LOADED)(store.load)
         self._judgements: dict[tuple[str, str], Judgement] = {}
+        self._standings: dict[str, Standing] = {}
         self.store_notes = store.notes()
 
     def get(self, task: str, model_id: str = "") -> Model:
@@ -52,6 +53,14 @@ class ActiveModels:
             self._judgements.clear()
         self._judgements[model_id, active.id] = found = judge(model, active)
         return found
+
+    def standing(self, task: str, model_id: str) -> Standing:
+        if model_id not in self._standings:
+            try:
+                self._standings[model_id] = standing(self.get(task, model_id))
+            except GroutwallError as error:
+                return Standing(code="poor", doubts=[{"code": "unusable", "message": str(error)}])
+        return self._standings[model_id]
 
     def refresh(self) -> None:
         """Follow the store. On any fault, keep the last good model and record the fault."""

@@ -15,7 +15,7 @@ from service.models.records import is_given
 if TYPE_CHECKING:
     from service.models.model import Model
 
-ADD_ADVICE = "To keep what that model knows, train again with --add."
+_ADD_ADVICE = "To keep what the active model knows, train again with --add."
 
 
 class Comparison(TypedDict):
@@ -33,19 +33,33 @@ class Comparison(TypedDict):
     unit: str
 
 
+class Standing(TypedDict):
+    """How far a model can be relied on, whichever model is active.
+
+    `doubts` are the objections and cautions that its own held-out results give. Any one makes it
+    `doubtful`, as does a lack of measured rows. It is `poor` with no skill or a poor error.
+    """
+
+    code: Literal["sound", "doubtful", "poor", "simulated"]
+    doubts: list[Note]
+
+
 @dataclass
 class Judgement:
     """An objection is a reason why the site would be worse off with this model than with the one
     that it was judged `against`. A caution holds nothing back, but should be read first.
+    `add_advised` says that adding its file to that model's rows would meet an objection.
     """
 
     against: str | None = None
     objections: list[Note] = field(default_factory=list)
     cautions: list[Note] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    add_advised: bool = False
 
-    def add_objection(self, code: str, message: str) -> None:
+    def add_objection(self, code: str, message: str, add_advised: bool = False) -> None:
         self.objections.append({"code": code, "message": message})
+        self.add_advised |= add_advised
 
     def add_caution(self, code: str, message: str) -> None:
         self.cautions.append({"code": code, "message": message})
@@ -56,6 +70,7 @@ class Judgement:
             *(comparison["message"] for comparison in self.comparisons),
             *(f"Caution: {caution['message']}" for caution in self.cautions),
             *(f"Objection: {objection['message']}" for objection in self.objections),
+            *([_ADD_ADVICE] if self.add_advised else []),
         ]
 
 
@@ -85,6 +100,19 @@ def judge(model: "Model", active: "Model | None") -> Judgement:
     return judgement
 
 
+def standing(model: "Model") -> Standing:
+    if model.card.basis != "site_data":
+        return Standing(code="doubtful", doubts=[])
+    alone = Judgement()
+    model.task.fitness(alone, model, None)
+    doubts = alone.objections + alone.cautions
+    if _is_simulated(model):
+        return Standing(code="simulated", doubts=doubts)
+    if alone.objections or any(doubt["code"] == "poor_error" for doubt in doubts):
+        return Standing(code="poor", doubts=doubts)
+    return Standing(code="doubtful" if doubts else "sound", doubts=doubts)
+
+
 def _is_simulated(model: "Model") -> bool:
     return model.card.basis == "site_data" and model.card.training_data.simulated
 
@@ -99,8 +127,8 @@ def _note_dropped_results(judgement: Judgement, model: "Model", active: "Model")
     if added_to and _rows_missing(model, active):  # each has results of its own: not a rollback
         judgement.add_objection(
             "active_model_changed",
-            f"The active model has changed: this one was added to {added_to}, and {lacks}. "
-            "Add its file again.",
+            f"The active model has changed: this one was added to {added_to}, and {lacks}.",
+            add_advised=True,
         )
     else:
         judgement.add_caution("drops_results", f"This model {lacks}.")

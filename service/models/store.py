@@ -16,6 +16,7 @@ from service.core.answers import Note
 from service.core.errors import ModelError, UnknownModelError
 from service.models import durable
 from service.models.card import CARD_FILE, Card
+from service.models.judgement import Judgement
 from service.models.model import Model, Provenance, open_model, provenance, read_card, read_files
 from service.models.task import Task, Tasks
 
@@ -96,6 +97,12 @@ class Store:
         card = self.root / model_id / CARD_FILE
         return datetime.fromtimestamp(card.stat().st_mtime, UTC) if card.exists() else None
 
+    def newest_id(self, task: str) -> str | None:
+        """The site's model that was stored last, if it has any."""
+        own = (found for found in self._ids_in(self.root) if found.startswith(task))
+        stored = [(time, found) for found in own if (time := self.stored_at(found))]
+        return max(stored)[1] if stored else None
+
     def file_name(self, model_id: str) -> str | None:
         """The name of the file that a model was trained on, if it is known."""
         with suppress(OSError):
@@ -155,6 +162,13 @@ class Store:
                 )
             self._activate(model, chosen, staging)
         return replace(model, notes=model.card.notes)  # the folder exists now
+
+    def use_if_fit(self, model_id: str, judgement: Judgement, activate: bool | None) -> bool:
+        """Make a new model active unless there is an objection, or else as `activate` says."""
+        activated = not judgement.objections if activate is None else activate
+        if activated:
+            self.use(model_id, replacing=None if activate else judgement.against)
+        return activated
 
     def _activate(self, model: Model, pointer: str, staging: Path) -> None:
         entry = Activation(time=datetime.now(UTC).isoformat(timespec="seconds"), model=model.id)

@@ -112,9 +112,9 @@ def test_how_the_file_was_read_is_always_told_and_stands_in_the_report(groutwall
 @pytest.mark.parametrize(
     ("change", "objection"),
     [
-        (lambda mix: {"slump_mm": 260 if mix % 2 else 30}, "this model's error in slump_mm"),
-        (lambda mix: {"slump_mm": ""}, "This model lacks slump_mm"),
-        (lambda mix: {"age_days": 3}, "of the strength_mpa tests of"),
+        (lambda mix: {"slump_mm": 260 if mix % 2 else 30}, "this model's error in slump"),
+        (lambda mix: {"slump_mm": ""}, "This model lacks slump"),
+        (lambda mix: {"age_days": 3}, "of the compressive strength tests of"),
     ],
 )
 def test_no_property_or_age_may_be_worse_off(groutwall, mixes, change, objection):

@@ -16,17 +16,21 @@ from service.api.state import state_of
 from service.core.answers import Note
 from service.core.errors import GroutwallError
 from service.models.card import ROWS_FILE, Card
-from service.models.judgement import Comparison
+from service.models.judgement import Comparison, Standing
 from service.models.model import Provenance
 from service.models.store import Activation
 
 router = APIRouter(prefix="/models", tags=["models"])
 
-_ACTIVE = "active-"  # followed by a task, this stands for whichever model is active
+# Followed by a task, each of these stands for a model: the active one, and the last to be stored.
+_ACTIVE, _NEWEST = "active-", "newest-"
+_ID = f"A model's id; or `{_ACTIVE}` or `{_NEWEST}`, and then a task."
 # So the example of activation works on any site, and changes nothing.
-_EXAMPLES: dict[str, Any] = {"the active model": {"value": f"{_ACTIVE}strength"}}
-_ID = f"A model's id, or `{_ACTIVE}` and a task for its active model."
-ModelId = Annotated[str, Path(description=_ID, openapi_examples=_EXAMPLES)]
+_OF_ACTIVE: dict[str, Any] = {"the active model": {"value": f"{_ACTIVE}strength"}}
+ModelId = Annotated[str, Path(description=_ID, openapi_examples=_OF_ACTIVE)]
+# A starter has no report and no rows, but the model that the example of training stores has.
+_OF_NEWEST: dict[str, Any] = {"the newest model": {"value": f"{_NEWEST}strength"}}
+TrainedId = Annotated[str, Path(description=_ID, openapi_examples=_OF_NEWEST)]
 
 # A report quotes the user's file. It is escaped already, and here can run and fetch nothing.
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -37,7 +41,8 @@ class ListedModel(Provenance):
     """`metrics` were measured on held-out mixes or cases; `properties` has those of the rest.
 
     `objections` are reasons why the site would be worse off with this model than with the one that
-    it was `judged_against`, which is active now. `cautions` hold nothing back.
+    it was `judged_against`, which is active now. `cautions` hold nothing back. `add_advised`
+    says that adding its file to that model's rows would meet an objection.
     """
 
     task: str
@@ -52,6 +57,8 @@ class ListedModel(Provenance):
     objections: list[Note]
     cautions: list[Note]
     comparisons: list[Comparison]
+    add_advised: bool
+    standing: Standing
     metrics: dict[str, Any]
     properties: dict[str, dict[str, Any]]
     notes: list[Note]
@@ -91,6 +98,7 @@ class FullCard(Card):
     sha256: str
     url: str
     groutwall_version: str
+    standing: Standing
 
 
 @router.get("", responses=errors.documented(409))
@@ -126,9 +134,11 @@ def list_models(request: Request) -> ModelListing:
 @router.get("/{id}", response_model=FullCard, responses=errors.BY_ID)
 def model_card(request: Request, id: ModelId) -> Response:
     """A model's full card: what it rests on, its inputs, its domain and its held-out results."""
-    provenance, card = state_of(request).models.card(_resolved(request, id))
+    models, id = state_of(request).models, _resolved(request, id)
+    provenance, card = models.card(id)
     published = with_prefix(provenance, url_prefix(request.scope))
-    return reply({**published, **card.model_dump(mode="json")})
+    standing = models.standing(card.task, id)
+    return reply({**published, **card.model_dump(mode="json"), "standing": standing})
 
 
 @router.post("/{id}/activate", responses=errors.BY_ID)
@@ -139,14 +149,14 @@ def activate(
     state = state_of(request)
     state.follow_store()
     model_id = _resolved(request, id)
-    if model_id == id or options.replacing not in (None, model_id):
+    if not id.startswith(_ACTIVE) or options.replacing not in (None, model_id):
         state.models.store.use(model_id, options.replacing)
         state.follow_store()  # other workers follow within a second
     return _listed(request, model_id, active=True)
 
 
 @router.get("/{id}/report", response_class=HTMLResponse, responses=errors.BY_ID)
-def model_report(request: Request, id: ModelId) -> Response:
+def model_report(request: Request, id: TrainedId) -> Response:
     """The report that training wrote, as one self-contained page."""
     models, id = state_of(request).models, _resolved(request, id)
     models.card(id)  # proves that the id is a model's before it becomes a path
@@ -162,7 +172,7 @@ class _CsvResponse(Response):
 
 
 @router.get("/{id}/rows", response_class=_CsvResponse, responses=errors.BY_ID)
-def model_rows(request: Request, id: ModelId) -> Response:
+def model_rows(request: Request, id: TrainedId) -> Response:
     """The rows that a model was trained on, as CSV."""
     id = _resolved(request, id)
     rows = state_of(request).models.store.load(id).training_rows()
@@ -171,8 +181,13 @@ def model_rows(request: Request, id: ModelId) -> Response:
 
 
 def _resolved(request: Request, model_id: str) -> str:
-    current = state_of(request).models.current
-    return {_ACTIVE + task: model.id for task, model in current.items()}.get(model_id, model_id)
+    models = state_of(request).models
+    for task, active in models.current.items():
+        if model_id == _ACTIVE + task:
+            return active.id
+        if model_id == _NEWEST + task:
+            return models.store.newest_id(task) or active.id
+    return model_id
 
 
 def _listed(request: Request, model_id: str, active: bool) -> ListedModel:
@@ -193,6 +208,8 @@ def _listed(request: Request, model_id: str, active: bool) -> ListedModel:
         "objections": judgement.objections,
         "cautions": judgement.cautions,
         "comparisons": judgement.comparisons,
+        "add_advised": judgement.add_advised,
+        "standing": models.standing(card.task, model_id),
         "metrics": card.metrics,
         "properties": {name: target.metrics for name, target in card.properties.items()},
         "notes": card.notes,

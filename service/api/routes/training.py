@@ -25,6 +25,11 @@ router = APIRouter(prefix="/models", tags=["training"], route_class=DirectRoute)
 
 # The example's body is a concrete programme, so the example's task is strength alone.
 _TASK_EXAMPLES: dict[str, Any] = {"strength": {"value": "strength"}}
+_NEWEST = "newest"
+_JOB_EXAMPLES: dict[str, Any] = {"the newest job": {"value": _NEWEST}}
+JobId = Annotated[
+    str, Path(description=f"A job's id, or `{_NEWEST}`.", openapi_examples=_JOB_EXAMPLES)
+]
 
 
 class TrainingOptions(ReadingOptions):
@@ -61,21 +66,25 @@ def train(
 ) -> Response:
     """Start training on a file of results. The model is stored, and is never activated.
 
+    For strength the body may also be the JSON that a review takes, `{"results": [...]}`.
     Poll the job's `url` until its `status` is no longer `running`.
     """
     if task not in TASKS:
         raise HTTPException(404, f"the task must be {' or '.join(TASKS)}")
     if options.replace and not options.add:
         raise QueryError(Problem(("replace",), "needs add=true", "unusable"))
+    state = state_of(request)
+    state.follow_store()
     order = Order(
         task=task,
         reading=asdict(replace(options.reading(request, options.factor), saved=())),
         add=options.add,
         replace=options.replace,
         name=options.name or None,
+        started_under=state.models.current[task].id,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    (job,) = _shown(request, state_of(request).jobs.start(order, body))
+    (job,) = _shown(request, state.jobs.start(order, body))
     response = reply(job, 202)
     response.headers["Location"] = job["url"]
     return response
@@ -88,9 +97,11 @@ def list_jobs(request: Request) -> TrainingJobs:
 
 
 @router.get("/jobs/{id}", responses=errors.BY_ID)
-def get_job(request: Request, id: str) -> TrainingJob:
+def get_job(request: Request, id: JobId) -> TrainingJob:
     """A training job's progress and, once it has ended, its model or its error."""
-    return _shown(request, state_of(request).jobs.find(id))[0]
+    jobs = state_of(request).jobs
+    newest = jobs.all()[:1] if id == _NEWEST else []
+    return _shown(request, *(newest or [jobs.find(id)]))[0]
 
 
 @router.delete("/jobs/{id}", responses=errors.BY_ID)

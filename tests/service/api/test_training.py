@@ -90,6 +90,13 @@ def test_a_bad_file_fails_with_its_cause(tmp_path):
     assert "age_days" in job["error"]
 
 
+def test_the_check_of_a_sheet_of_trials_finds_an_outcome_that_training_would_refuse(client):
+    partial = TRIALS.replace(b",no,", b",partial,", 1)
+    found = client.post("/tables/groutability/inspect?purpose=train", content=partial).json()
+    faults = [(fault["row"], fault["heading"], fault["code"]) for fault in found["errors"]]
+    assert faults == [(2, "groutable", "enum")]
+
+
 def test_another_worker_sees_the_job_starts_no_second_and_cancels_it(tmp_path):
     first, second = (TestClient(create_app(tmp_path)) for _ in range(2))
     job = first.post("/models/train/strength", content=MIXES).json()
@@ -157,6 +164,8 @@ def test_a_job_gives_its_file_its_judgement_and_any_clash(tmp_path):
     assert first["name"] == listed["file_name"] == "week 1.csv"
     assert first["judgement"]["cautions"] == listed["cautions"]
     assert [found["code"] for found in listed["cautions"]] == ["simulated_data", "few_trials"]
+    standing = {"code": "simulated", "doubts": listed["cautions"][1:]}
+    assert listed["standing"] == client.get(listed["url"]).json()["standing"] == standing
 
     corrected = few.replace(b",no,", b",yes,", 1)
     stopped = run(corrected, add=True)
@@ -169,9 +178,11 @@ def test_a_job_gives_its_file_its_judgement_and_any_clash(tmp_path):
         }
     ]
     replaced = run(corrected, add=True, replace=True)
-    assert replaced["judgement"]["against"] == first["model_id"]
+    assert replaced["judgement"]["against"] == replaced["started_under"] == first["model_id"]
     assert len(client.get(f"/models/{replaced['model_id']}/rows").text.splitlines()) == 9
     assert client.get("/models/jobs").json()["jobs"][:2] == [replaced, stopped]
+    assert client.get("/models/jobs/newest").json() == replaced
+    assert client.get("/models/newest-groutability").json()["id"] == replaced["model_id"]
     assert client.post("/models/train/groutability?replace=true", content=few).status_code == 422
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.groutability_sites import as_rows, site, trained_on
-from service.commands.fis import export_fis, import_fis, model_of
+from service.commands.fis import export_fis, model_of
 from service.core.errors import InputError
 from service.grouting.case import INPUTS
 from service.grouting.monotonicity import LIMITS
@@ -168,11 +168,11 @@ def test_export_then_import_keeps_the_scores_and_not_the_wide_ranges(exported):
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
-def test_inputs_are_bound_by_stated_name_and_unit(tmp_path, encoding):
+def test_inputs_are_bound_by_stated_name_and_unit(tmp_path, groutwall, encoding):
     (tmp_path / "site.fis").write_text(FOREIGN, encoding, newline="\r\n")
-    store = open_store(tmp_path / "models")
-    model = import_fis(store, tmp_path / "site.fis", STATED)
-    assert (store.active_id("groutability"), model.card.basis) == (model.id, "imported")
+    imported = groutwall("models", "import", tmp_path / "site.fis", "--inputs", ",".join(STATED))
+    model = open_store(None).active("groutability")
+    assert (imported.stdout.strip(), model.card.basis) == (model.id, "imported")
     assert [note["code"] for note in model.notes] == ["imported_model"]
     answers = model.predictor.answer(as_rows([2, 50, 300, 40, np.array([25, 90, 0.5])]), False)
     second = 0.01 * 25 - 0.2 * 0.5 + 0.03 * 2 + 0.04 * 3 - 0.001 * 40 + 0.5
@@ -184,6 +184,19 @@ def test_inputs_are_bound_by_stated_name_and_unit(tmp_path, encoding):
         "outside",
         "no_rule_fires",
     )
+
+
+def test_an_import_is_held_back_from_replacing_measurements(tmp_path, groutwall, examples):
+    lines = (examples / "injection_trials.csv").read_text().splitlines()[:9]
+    (tmp_path / "trials.csv").write_text("\n".join(line.rpartition(",")[0] for line in lines))
+    trained = groutwall("train", "groutability", tmp_path / "trials.csv").stdout.strip()
+    (tmp_path / "site.fis").write_text(FOREIGN)
+    command = "models", "import", tmp_path / "site.fis", "--inputs", ",".join(STATED)
+    store, held = open_store(None), groutwall(*command)
+    assert (held.returncode, store.active_id("groutability")) == (1, trained)
+    assert "replaces_measurements" in groutwall("models", "list").stdout
+    assert groutwall(*command, "--activate").returncode == 0
+    assert store.active_id("groutability") == held.stdout.strip()
 
 
 @pytest.mark.parametrize(

@@ -109,8 +109,9 @@ def test_a_model_that_would_leave_the_site_worse_off_is_objected_to(established,
             x, outcome = typical(90), np.zeros(1)
         case "other site":
             x[4] *= 6
-    (objection,) = judge(trained_on(x, outcome)[0], established).objections
-    assert objection["code"] == code and "--add" in objection["message"]
+    judgement = judge(trained_on(x, outcome)[0], established)
+    assert [objection["code"] for objection in judgement.objections] == [code]
+    assert judgement.add_advised
 
 
 def test_more_trials_of_the_same_site_meet_no_objection(established):
