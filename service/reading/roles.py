@@ -5,7 +5,7 @@ from functools import cache
 from service.concrete.catalogue import AGE, BATCH, CAST_DATE, MIX_ID
 from service.core.labels import LOCATION
 from service.core.variable import Variable
-from service.grouting.catalogue import SIEVE_SIZE
+from service.grouting.catalogue import DEPTH, SIEVE_SIZE, STRATUM
 from service.models.task import Task
 
 # fmt: off
@@ -45,7 +45,9 @@ OF_A_REGISTER = (
 )  # fmt: skip
 OF_A_SIEVE_SHEET = (SIEVE_SIZE, SIEVE_NAME, READING, TARE, TOTAL)
 # A new value in one of these begins another batch or sample.
-NAMES = (MIX_ID.name, BATCH.name, LOCATION.name, CAST_DATE.name, "depth_m")
+NAMES = (MIX_ID.name, BATCH.name, LOCATION.name, CAST_DATE.name, DEPTH.name)
+# Where a soil is from. Its answer gives these, whatever the sheet calls them.
+PLACES = (LOCATION.name, DEPTH.name, STRATUM.name)
 
 
 def is_concrete(task: Task) -> bool:

@@ -185,7 +185,8 @@ def _columns(tab: Tab, records: Records) -> Iterator[tuple[Hashable, Column, Cel
             cells = fill.fill_down(cells, under_merge[:, at], is_first)
         typed = cells
         if spec.fill_down == "always":
-            cells = fill.fill_down(cells, ~cells.filled | (tab.reasons == rows.HEADER), is_first)
+            is_no_value = ~cells.filled | rows.leave_their_rows_out(cells, tab.reasons)
+            cells = fill.fill_down(cells, is_no_value, is_first)
         if at in unbroken:
             cells = Cells(np.where(unbroken[at], 0, cells.codes), cells.values)
         meaning = spec.model_copy(update={"heading": "", "answered": "", "fill_down": ""})
@@ -243,8 +244,10 @@ def _fill_continued(records: Records) -> None:
     if not columns or not (continues := continuing(records)).any():
         return
     is_first, numbers = records.is_first, np.array(records.table.row_numbers)
-    # A tab's last row, if it alone is set apart by a gap, may be an unlabelled average.
+    own = records.layout.columns
+    # A lone number at the foot of a tab, if it alone is set apart by a gap, continues nothing.
     has_gap = (np.diff(numbers, prepend=0) > 1) & continues
+    has_gap &= np.sum([c.typed.filled for c in records.columns if c.spec in own], axis=0) == 1
     is_last = np.roll(is_first, -1)
     if not (has_gap & ~is_last).any():
         continues &= ~has_gap

@@ -31,7 +31,7 @@ def reasons(block: Block, layout: Layout, roles: Mapping[int, str], results: set
     if layout.notes:
         is_lone = filled.sum(axis=1) == 1
         is_lone &= ~filled[:, sorted(results - {0})].any(axis=1)
-        found[np.flatnonzero(is_lone)[first.take(is_lone).map(_is_sentence)]] = NOTE
+        found[np.flatnonzero(is_lone)[first.take(is_lone).map(is_sentence)]] = NOTE
     places = {key_of(heading.text): heading.at for heading in block.headings}
     keys = {"": _keys(first)} if layout.leave_out else {}
     for rule in sorted(layout.leave_out, key=lambda rule: rule.rows == "onward"):
@@ -59,6 +59,14 @@ def matches(keys: Cells, text: str) -> Mask:
     return keys.map(key.__eq__)
 
 
+def leave_their_rows_out(cells: Cells, reasons: Texts) -> Mask:
+    """The cells that are no values: a repeated heading, or the text that a rule looks for."""
+    found = reasons == HEADER
+    for text in {*reasons} - {RECORD, BLANK, HEADER, NOTE, UNFILLED}:
+        found |= (reasons == text) & matches(_keys(cells), text)
+    return found
+
+
 def are_blank(block: Block) -> Mask:
     blank = np.ones(len(block.body), dtype=bool)
     for codes in block.body.T:  # most rows are settled by their first cell
@@ -81,6 +89,6 @@ def _is_filler(cell: Cell) -> bool:
     return isinstance(cell, str) and not cell.strip(_FILLER)
 
 
-def _is_sentence(cell: Cell) -> bool:
+def is_sentence(cell: Cell) -> bool:
     text = text_of(cell)[:LONGEST_HEADING]
     return len(text.split()) >= _SENTENCE_WORDS or ": " in f"{text} " or "\uff1a" in text

@@ -8,6 +8,7 @@ from service.grouting.catalogue import SIEVE_SIZE
 from service.reading import roles
 from service.reading.apply import dates, numbers
 from service.reading.apply.frame import Block, Frame
+from service.reading.apply.rows import is_sentence
 from service.reading.layout import LABEL, OPEN, Layout
 from service.reading.roles import READING
 from service.reading.sources.pages import Page
@@ -34,6 +35,11 @@ class Found(NamedTuple):
 
     def block(self) -> Block:
         return Block(self.frame, self.top, self.rows)
+
+
+def is_an_answer(block: Block) -> bool:
+    """Whether groutwall wrote this table, as it does a design that is then filled in."""
+    return any(heading.text == "model_id" for heading in block.headings)
 
 
 def is_figure(text: str) -> bool:
@@ -143,6 +149,8 @@ def _is_lower_tier(frame: Frame, top: int, row: int, brief: Brief) -> bool:
     """It gives units or names for the headings above it, or divides them; and it is no record."""
     cells = [(at, text) for at, text in enumerate(frame.texts(row)) if text.strip("-")]
     above = [frame.texts(upper) for upper in range(top, row)]
+    if len(cells) == 1 and is_sentence(cells[0][1]):
+        return False
     divides = any(not above[-1][at] for at, _ in cells)
     if divides and not brief.is_concrete and not frame.texts(row)[0]:
         are_bare_sizes = _are_sizes([text for _, text in cells if is_figure(text)])

@@ -12,9 +12,10 @@ from service.reading.apply.numbers import split
 from service.reading.apply.units import conversion
 from service.reading.layout import IGNORE, LABEL, OPEN, UNREAD, Column
 from service.reading.questions import Answer
-from service.reading.roles import DATES, LOAD, READING, TEST_DATE
+from service.reading.roles import DATES, LOAD, PLACES, READING, TEST_DATE
 from service.reading.suggest.draft import Draft, Proposal
 from service.reading.suggest.grammar import own_ingredient
+from service.reading.suggest.header import is_an_answer
 from service.reading.suggest.qualifiers import Meaning, is_dose, suits
 from service.reading.suggest.wording import dissect, split_basis
 from service.reading.table import Cells
@@ -35,7 +36,7 @@ _KINDS_OF_READING = ["passing (%)", "retained on each sieve (g)", "cumulative re
 def propose(draft: Draft) -> None:
     first, brief = draft.blocks[0], draft.brief
     stated = {key_of(column.heading): column for column in draft.layout.columns}
-    is_ours = any(heading.text == "model_id" for heading in first.headings)
+    is_ours = is_an_answer(first)
     for heading in first.headings:
         own = brief.declared(heading.tiers) if heading.tiers else Meaning()
         if is_ours and is_of_an_answer(heading.text, own):
@@ -49,6 +50,9 @@ def propose(draft: Draft) -> None:
             _take_saved(proposal, column, draft, is_given=bool(brief.options.layout))
         elif own.role not in brief.factors.values() and heading.tiers:
             _recall(proposal, draft)
+    for proposal in draft.unstated(*PLACES) if is_ours else ():  # as we restate the user's own
+        if proposal.heading.text == proposal.role and draft.of(proposal.role)[1:]:
+            proposal.become(LABEL)
 
 
 def is_of_an_answer(heading: str, own: Meaning = Meaning()) -> bool:  # noqa: B008

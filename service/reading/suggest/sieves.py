@@ -5,13 +5,14 @@ import re
 import numpy as np
 
 from service.concrete.catalogue import BATCH
+from service.core.labels import LOCATION
 from service.grouting.case import GRADING
 from service.grouting.catalogue import SIEVE_SIZE
 from service.reading.grading import sieves
 from service.reading.layout import LABEL, OPEN, STATED, LeaveOut
 from service.reading.roles import OF_A_SIEVE_SHEET, READING, SIEVE_NAME, TARE, TOTAL
 from service.reading.suggest.draft import Draft, Proposal
-from service.reading.suggest.header import LEAST_SIEVES, is_figure
+from service.reading.suggest.header import LEAST_SIEVES, is_an_answer, is_figure
 from service.reading.suggest.qualifiers import OF_A_LIMIT
 from service.reading.suggest.rows import add_rules
 from service.reading.suggest.sieve_grammar import MEASURE_TAGS, Measure, is_total, sieve_tags
@@ -27,10 +28,14 @@ def has_curves(draft: Draft) -> bool:
 
 
 def settle(draft: Draft) -> None:
-    """A sheet with a D15 and a share passing 0.6 mm is a table of soils, whatever else it has."""
+    """A sheet with a D15 and a share passing 0.6 mm is a table of soils, whatever else it has.
+
+    In an answer of ours, though, those two were worked out from the curve beside them.
+    """
     of_sieves = [one for one in draft.proposals if one.meaning.sieve]
     fields = {role for one in of_sieves for role in one.meaning.choices}
     is_of_soils = draft.has(GRADING[1]) and (draft.has(GRADING[2]) or GRADING[2] in fields)
+    is_of_soils &= not is_an_answer(draft.blocks[0])
     is_across = draft.blocks[0].frame.across
     is_long = not is_across and any(_lists_sieves(one) for one in draft.of(SIEVE_SIZE.name))
     if is_of_soils or (len(of_sieves) < LEAST_SIEVES and not is_long and not is_across):
@@ -57,10 +62,12 @@ def settle(draft: Draft) -> None:
 
 
 def _lists_sieves(proposal: Proposal) -> bool:
-    return proposal.is_stated or len(proposal.cells.texts(3)) > 1
+    sized = [text for text in proposal.cells.texts(_MOST_SIEVES) if sieves.sizes_in(text)[0]]
+    return proposal.is_stated or len(sized) > 1
 
 
 def _read_as_soils(draft: Draft) -> None:
+    has_a_curve = sum(bool(one.meaning.sieve) for one in draft.proposals) >= LEAST_SIEVES
     for proposal in draft.unstated(*(variable.name for variable in OF_A_SIEVE_SHEET)):
         meaning = proposal.meaning
         may_be_fines = meaning.sieve and not sieves.size_mm(meaning.sieve, "mm") >= _FINEST_SAND_MM
@@ -69,7 +76,8 @@ def _read_as_soils(draft: Draft) -> None:
         elif may_be_fines and not draft.has("fines_pct"):
             draft.leave_open(proposal, "fines_pct")
         else:
-            proposal.become(LABEL if meaning.tags or not meaning.sieve else OPEN, sieve="")
+            is_known = meaning.tags or has_a_curve or not meaning.sieve
+            proposal.become(LABEL if is_known else OPEN, sieve="")
 
 
 def _keep_most_direct(draft: Draft) -> None:
@@ -159,11 +167,13 @@ def _settle_samples_across(draft: Draft) -> None:
         if one.heading.at < first
         and (not one.heading.tiers or one.own.role in naming or BATCH.name in one.own.choices)
     ]
+    # A column with a depth of its own is named after its borehole, as a tab is.
+    name = LOCATION if draft.has("depth_m") and not draft.has(LOCATION.name) else BATCH
     for head in reversed(heads):
         texts = head.cells.texts(_MOST_SIEVES)
         is_name = any(len(t) < 3 or not sieve_tags(t, draft.brief.vocabulary) for t in texts)
         if not head.is_stated and head.role != BATCH.name:
-            role = BATCH.name if is_name and not draft.has(BATCH.name) else LABEL
+            role = name.name if is_name and not draft.has(name.name) else LABEL
             head.become(role, unit="", sieve="")
     rules = [
         LeaveOut(text=text, heading=head.heading.text)
@@ -195,7 +205,7 @@ def _other_measures(heads: list[Proposal], draft: Draft) -> list[LeaveOut]:
     ]
     for proposal in draft.of(READING.name):
         proposal.become(READING.name, tags=proposal.meaning.tags | (best & MEASURE_TAGS))
-    for head in draft.of(BATCH.name):
+    for head in (one for one in heads if one.role != LABEL):
         draft.add_terms({text: _bare_name(text, draft) for own, text in said if own is head})
         if others and not head.cells.filled.all():  # one name stands over several columns
             head.details["fill_down"] = "always"

@@ -138,7 +138,7 @@ def _find_headers(tables: Tables, brief: Brief) -> None:
     if not (new or claimed):
         answers = (Answer("read", "range=A1:"), Answer("read", "header_rows=0"))
         tables.questions.append(Question("no_header", answers=answers))
-    ours = [b for b in filled if b.frame.page.name == OUR_RESULTS_TAB and _is_an_answer(b)]
+    ours = [b for b in filled if b.frame.page.name == OUR_RESULTS_TAB and header.is_an_answer(b)]
     filled = ours or filled or ([] if claimed else new[:1])
     recipes = [block for block in filled if _only_lists_mixes(block, brief)]
     if len(recipes) == 1 and len(filled) + len(tables.blocks) > 1 and not tables.mixes:
@@ -161,10 +161,6 @@ def tabs_question(code: str, blocks: Sequence[Block]) -> Question:
     answers = [Answer("sheet", name) for name in names]
     answers += [Answer("read", f"skip_tab={name}") for name in reversed(names)]
     return Question(code, None, {"tabs": listed(names)}, (*answers, Answer("read", "tabs=all")))
-
-
-def _is_an_answer(block: Block) -> bool:
-    return any(heading.text == "model_id" for heading in block.headings)
 
 
 def _only_lists_mixes(block: Block, brief: Brief) -> bool:

@@ -1,5 +1,7 @@
 """Results, ages, dates and tabs, where a wrong reading would change a verdict. All are made up."""
 
+import csv
+
 import pytest
 
 from service.core.errors import InputError
@@ -7,7 +9,6 @@ from tests.service.reading.test_layouts import as_workbook
 from tests.service.reading.test_sheet import asked, codes, read
 
 MIX, KG = "cement,water,sand", "160,420,1400"
-CSV_FOR_JSON = {"content-type": "text/csv", "accept": "application/json"}
 
 
 def table(headings, *rows):
@@ -47,9 +48,10 @@ def test_a_wide_sheet_with_limits_must_say_what_age_they_are_for():
 
 
 def test_a_limit_for_another_age_does_not_judge_a_row(client):
-    text = table("age,spec_min_mpa,spec_age_days", "7,400,56", "56,400,56")
-    answer = client.post("/compressive-strength/batch?extrapolate=true", content=text, headers=CSV_FOR_JSON)
-    assert [row["conformity"] for row in answer.json()["results"]] == ["uncertain", "below"]
+    text = table("age,UCS (MPa),spec_min_mpa,spec_age_days", "7,1,2.4,56", "56,1,2.4,56")
+    answer = client.post("/compressive-strength/batch?extrapolate=true", content=text)
+    rows = csv.DictReader(answer.text.splitlines())
+    assert [row["conformity"] for row in rows] == ["uncertain", "below"]
 
 
 def test_a_fresh_test_counts_once_and_a_property_keeps_its_own_age():
