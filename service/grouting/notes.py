@@ -26,7 +26,7 @@ TOO_FINE: Note = {
 }
 BEYOND_TRIALS: Note = {
     "code": "beyond_evidence",
-    "message": "The soil is coarser or finer than the model's trials. The verdict stands, since "
+    "message": "The soil is coarser or finer than the model covers. The verdict stands, since "
     "in this model a coarser soil never does worse.",
 }
 BEYOND_GRADING: Note = {

@@ -37,7 +37,7 @@ export async function tryModel(task, id) {
 }
 
 export function isSimulated(card) {
-  return card.basis === "site_data" && card.training_data.simulated;
+  return card.standing.code === "simulated";
 }
 
 /** Loads the card of the model that is being tried, or forgets one that has left the store. */

@@ -49,6 +49,7 @@ export async function answerFile(route, { name, body, query, reading }, signal) 
     isAgs: reading.kind === "ags",
     added: table.headings.slice(table.input_columns),
     remarks: table.remarks,
+    investigation: table.investigation,
     download: (format) => post(route, body, { query: { ...query, format } }),
   };
 }

@@ -5,7 +5,7 @@ import { activeCard, cardInUse, served, tryModel } from "../core/models.js";
 import { inExample } from "../core/session.js";
 import { sentence } from "../core/words.js";
 import { ReportButton } from "./model-actions.js";
-import { basisWords, otherErrors, qualityWords, standing } from "./model-quality.js";
+import { basisWords, errorWords, standing } from "./model-quality.js";
 
 export function Banner({ task }) {
   const card = cardInUse(task);
@@ -34,8 +34,8 @@ export function Banner({ task }) {
       </div>
     </div>
     <p>
-      ${qualityWords(card)} ${otherErrors(card)}
-      ${card.notes.map(({ message }) => sentence(message)).join(" ")}
+      ${errorWords(card)}
+      ${[...card.standing.doubts, ...card.notes].map(({ message }) => sentence(message)).join(" ")}
     </p>
     ${warnings.map((warning) => html`<p role="alert"><strong>${warning}</strong></p>`)}
   </aside>`;

@@ -14,9 +14,9 @@ export async function showReport(title, name, response) {
   report.value = { title, name, text: await response.text() };
 }
 
-/** Resolves to whether the user pressed `action`. */
-export function confirmed(title, text, action) {
-  return new Promise((resolve) => (confirmation.value = { title, text, action, resolve }));
+/** Resolves to the one of `actions` that the user pressed, or to empty text. */
+export function confirmed(title, text, ...actions) {
+  return new Promise((resolve) => (confirmation.value = { title, text, actions, resolve }));
 }
 
 /** `onClose` is given the value of the button that closed it, and its form's elements. */
@@ -55,16 +55,16 @@ function KeyDialog({ admin, instead, refused, settle }) {
   <//>`;
 }
 
-function Confirmation({ title, text, action, resolve }) {
+function Confirmation({ title, text, actions, resolve }) {
   function onClose(pressed) {
     confirmation.value = null;
-    resolve(Boolean(pressed));
+    resolve(pressed);
   }
   return html`<${Dialog} title=${title} onClose=${onClose}>
-    <p>${text}</p>
+    <div>${text}</div>
     <div class="actions">
       <button value="">Cancel</button>
-      <button value="yes">${action}</button>
+      ${actions.map((action) => html`<button value=${action}>${action}</button>`)}
     </div>
   <//>`;
 }

@@ -1,18 +1,10 @@
-// What a model rests on and how well it did on results that it was not trained on.
+// In words: what a model rests on, its held-out results, and the service's judgement of it.
 
 import { declared } from "../core/catalogue.js";
+import { html } from "../core/html.js";
 import { isSimulated } from "../core/models.js";
 import { count, figure } from "../core/numbers.js";
-import { midSentence, shortLabel, unitOf } from "../core/words.js";
-
-// These choose only the banner's colour and words. Good tests repeat to about 10%, so an error of
-// 20% is the model's own; at 35% a 90% interval is wider than most windows of strength.
-const ROUGH_PCT = 20;
-const POOR_PCT = 35;
-const LEAST_COVERAGE_PCT = 80; // of an interval that is meant to hold 90%
-// A held-out figure from fewer than these is mostly luck. Training itself judges a grouting model's
-// skill only from 20 trials; with 10 mixes a 90% interval is expected to miss just one.
-const [LEAST_TRIALS, LEAST_MIXES] = [20, 10];
+import { midSentence, sentence, shortLabel, unitOf } from "../core/words.js";
 
 const whole = (value) => `${Math.round(value)}%`;
 
@@ -23,19 +15,9 @@ export function basisWords(card) {
   return `Site model: ${count(card.measured_rows, "measured row")}`;
 }
 
-/** The trials or mixes that were held out, in words, if they are too few to judge the model by. */
-function tooFew({ metrics: { cases, mixes } }) {
-  if (cases < LEAST_TRIALS) return count(cases, "trial");
-  return mixes < LEAST_MIXES ? count(mixes, "mix", "mixes") : "";
-}
-
-/** `simulated`, `poor`, `doubtful` or `sound`. */
+/** `simulated`, `poor`, `doubtful` or `sound`, as the service has it. */
 export function standing(card) {
-  if (isSimulated(card)) return "simulated";
-  const { mean_relative_error_pct: error, coverage_pct: coverage } = card.metrics.held_out ?? {};
-  if (error > POOR_PCT || card.notes.some(({ code }) => code === "weak_model")) return "poor";
-  const rough = error > ROUGH_PCT || coverage < LEAST_COVERAGE_PCT;
-  return !card.measured_rows || tooFew(card) || rough ? "doubtful" : "sound";
+  return card.standing.code;
 }
 
 function meanError(heldOut, property) {
@@ -65,32 +47,29 @@ export function heldOutResults(card) {
   return Object.fromEntries(results);
 }
 
-/** The model's main quantity, which is what `standing` judges. */
-export function qualityWords(card) {
+/** The main quantity, and then the others, lest a good figure for strength be taken for theirs. */
+export function errorWords(card) {
   const [first] = Object.entries(heldOutResults(card));
   if (!first) return "Its error has never been measured.";
-  const [label, result] = first;
-  const measured = `${label}, held out of training: ${result}.`;
-  if (standing(card) === "poor") return `${measured} That is too poor to rely on.`;
-  return tooFew(card) ? `${measured} With only ${tooFew(card)}, that may be luck.` : measured;
+  const others = tested(card)
+    .slice(1)
+    .map(({ property, metrics }) =>
+      [midSentence(shortLabel(property)), meanError(metrics.held_out, property)].join(" "),
+    );
+  const main = `${first[0]}, held out of training: ${first[1]}.`;
+  return others.length ? `${main} Other mean errors: ${others.join(", ")}.` : main;
 }
 
-/** The further properties, lest a good figure for strength be taken for theirs. */
-export function otherErrors(card) {
-  const errors = tested(card)
-    .slice(1)
-    .map((target) => {
-      const {
-        property,
-        metrics: { held_out: heldOut },
-      } = target;
-      const doubts = [
-        tooFew(target) && `only ${tooFew(target)}`,
-        heldOut.coverage_pct < LEAST_COVERAGE_PCT &&
-          `its interval held ${whole(heldOut.coverage_pct)}`,
-      ].filter(Boolean);
-      const aside = doubts.length ? ` (${doubts.join("; ")})` : "";
-      return `${midSentence(shortLabel(property))} ${meanError(heldOut, property)}${aside}`;
-    });
-  return errors.length ? `Other mean errors: ${errors.join(", ")}.` : "";
+/** The `objections` and `cautions` of a job's judgement, or of a listed model. */
+export function Findings({ objections, cautions }) {
+  const lines = (kind, found) =>
+    found.map(
+      ({ message }) => html`<li class=${kind.toLowerCase()}><b>${kind}:</b> ${sentence(message)}</li>`,
+    );
+  return (
+    objections.length + cautions.length > 0 &&
+    html`<ul class="judgement" aria-label="Objections and cautions">
+      ${lines("Objection", objections)}${lines("Caution", cautions)}
+    </ul>`
+  );
 }

@@ -1,19 +1,22 @@
 // A file of soils, as AGS or as a sheet: a verdict for each sample and cement, and against depth.
 
-import { ask, assignments, Refusal } from "../core/api.js";
+import { ask, assignments, post, Refusal } from "../core/api.js";
 import { declared, variablesOf } from "../core/catalogue.js";
 import { html } from "../core/html.js";
-import { figure, percent } from "../core/numbers.js";
+import { count, figure, percent } from "../core/numbers.js";
 import { sentence } from "../core/words.js";
 import { Named } from "../forms/controls.js";
 import { field, group, list, listValues } from "../forms/fields.js";
-import { readFile } from "../forms/files.js";
+import { readFile, stem } from "../forms/files.js";
+import { Action } from "../parts/action.js";
 import { answerFile, AnswerTable, ownNotes, Summary } from "../parts/answer-table.js";
 import { badge, domainTag } from "../parts/badges.js";
 import { BoreholeLogs } from "../parts/borehole-logs.js";
+import { showReport } from "../parts/dialogs.js";
+import { Strata } from "../parts/strata.js";
+import { Table } from "../parts/table.js";
 
-const VERDICT = "verdict_";
-const LOCATION = /^(location|borehole|boring|hole)\b/i;
+const ROUTE = "groutability/batch";
 const EXAMPLE = {
   relative_density_pct: 40,
   water_cement_ratio: 1,
@@ -53,9 +56,12 @@ export const boreholes = {
         start: 1,
         hint: "Any one size will do. Leave this blank if the file gives the cement.",
       }),
+      group("Report", [field({ name: "title", label: "Title", levels: [], wide: true })], {
+        folded: true,
+      }),
     ];
   },
-  async ask({ request: { cements = [], ...settings }, card, state, signal }) {
+  async ask({ request: { cements = [], title, ...settings }, card, state, signal }) {
     await check(settings, [], signal);
     for (const [at, { name, ...sizes }] of cements.entries())
       await check(sizes, ["cements", at], signal);
@@ -66,7 +72,9 @@ export const boreholes = {
     const query = { set: assignments(settings), cement: cements.map(written), model: card.id };
     const options = { task: "groutability", purpose: "predict", elsewhere: "sheet", query, signal };
     const file = await readFile(state, options).catch(markMissing);
-    return answerFile("groutability/batch", file, signal);
+    const forReport = { ...file.query, format: "html", title, name: file.name };
+    const report = () => post(ROUTE, file.body, { query: forReport });
+    return { ...(await answerFile(ROUTE, file, signal)), report };
   },
   Answer,
 };
@@ -96,62 +104,102 @@ function markMissing(refusal) {
   throw faults.length && faults.every(Boolean) ? new Refusal(...faults) : refusal;
 }
 
-/** The headings of a sample's borehole and of its depth in metres, if the file has both. */
-function placeOf({ fileColumns }) {
-  const place = [
-    fileColumns.find(({ heading, field }) => LOCATION.test(heading) && field !== "depth_m"),
-    fileColumns.find(({ read_as: readAs }) => readAs === "depth_m"),
-  ];
-  return place.every(Boolean) ? place.map(({ heading }) => heading) : null;
+/** The file's own headings for where a sample is from, or else its first. */
+function leadOf({ fileColumns, ownHeadings }) {
+  const lead = ["location", "depth_m"]
+    .map((name) => fileColumns.find((column) => column.field === name)?.heading ?? name)
+    .filter((heading) => ownHeadings.includes(heading));
+  return lead.length ? lead : ownHeadings.slice(0, 1);
+}
+
+/** A row's results for each candidate cement, or for the one that the file gives. */
+function resultsOf(row, cements) {
+  return (cements.length ? cements : [null]).map((cement) => {
+    const own = (name) => row.get(cement == null ? name : `${name}_${cement}`);
+    const [verdict, reason, chance, domain] = ["verdict", "reason", "probability", "domain"].map(own);
+    return { cement, verdict: row.faults.length ? "error" : verdict, reason, chance, domain };
+  });
 }
 
 function Answer({ answer, card }) {
-  const { rows, added, ownHeadings } = answer;
-  const cements = added
-    .filter((name) => name.startsWith(VERDICT))
-    .map((name) => name.slice(VERDICT.length));
-  const any = (name) => added.includes(name) && rows.some((row) => row.get(name) != null);
-  const verdict = (heading, name) => ({ heading, cell: (row) => badge(row.get(name)) });
+  const { rows, investigation } = answer;
+  const { cements, boreholes: holes, try_first: tryFirst } = investigation;
+  const results = (row) => resultsOf(row, cements);
+  const open = async () =>
+    showReport("Ground report", `${stem(answer.name)}-report.html`, await answer.report());
+  const marked = investigation.strata.reduce((sum, one) => sum + one.above_overburden, 0);
+  return html` <${Summary} answer=${answer} noun="sample" />
+    <div class="actions"><${Action} primary run=${open}>Open the report<//></div>
+    <${Strata} investigation=${investigation} />
+    ${
+      marked > 0 &&
+      html`<p class="overburden">
+        ▲ The pressure is above the overburden at ${count(marked, "sample")}. The ground there may
+        fracture or heave, which no verdict here covers.
+      </p>`
+    }
+    ${tryFirst.length > 0 && html`<${TryFirst} answer=${answer} />`}
+    ${
+      holes.some(({ location, samples }) => location && samples[0].depth_m != null) &&
+      html`<h2>Each borehole</h2>
+        <${BoreholeLogs} ...${{ holes, cements, card }} results=${(at) => results(rows[at])} />`
+    }
+    <h2>Every sample</h2>
+    <${Samples} ...${{ answer, results, card }} />`;
+}
+
+function TryFirst({ answer }) {
+  const { try_first: samples, cements } = answer.investigation;
+  const own = ({ row }, name) => answer.rows[row].get(name);
+  const place = (sample) =>
+    [
+      sample.location ?? own(sample, leadOf(answer)[0]),
+      sample.depth_m != null && `at ${sample.depth_m.toFixed(2)} m`,
+      sample.above_overburden && "▲",
+    ]
+      .filter(Boolean)
+      .join(" ");
   const columns = [
-    ...(cements.length
-      ? cements.map((name) => verdict(name, VERDICT + name))
-      : [verdict("Verdict", "verdict")]),
-    ...(cements.length ? cements.map((name) => [`Chance, ${name}`, `probability_${name}`]) : [["Chance", "probability"]])
-      .filter(([, name]) => any(name))
-      .map(([heading, name]) => ({ heading, number: true, cell: (row) => percent(row.get(name)) })),
-    any("trial_priority") && {
-      heading: "Try first",
-      number: true,
-      cell: (row) => row.get("trial_priority"),
-    },
-    { heading: "Domain", cell: (row) => domainTag(row.get("domain")) },
+    { heading: "Sample", cell: (sample) => `${own(sample, "trial_priority")}. ${place(sample)}` },
+    samples.some(({ stratum }) => stratum) && { heading: "Stratum", cell: ({ stratum }) => stratum },
+    cements.length > 0 && { heading: "Cement", cell: () => cements[0] },
+    { heading: "Samples that it should settle", cell: (sample) => own(sample, "trial_settles") },
+  ];
+  return html`<h2>Samples to try first</h2>
+    <${Table} stacked label="Samples to try first" columns=${columns} rows=${samples} />`;
+}
+
+function Samples({ answer, results, card }) {
+  const { rows, added, investigation } = answer;
+  const { cements } = investigation;
+  const cell = ({ verdict, chance, domain }) =>
+    html`${badge(verdict)} ${chance != null && html`<small>Chance ${percent(chance)}</small>`}
+    ${domain !== "inside" && html`<small>${domainTag(domain)}</small>`}`;
+  const columns = [
+    ...(cements.length ? cements : ["Verdict"]).map((heading, at) => ({
+      heading,
+      cell: (row) => cell(results(row)[at]),
+    })),
     ...variablesOf("groutability", { group: "grading" })
-      .filter(({ name }) => any(name))
+      .filter(({ name }) => added.includes(name) && rows.some((row) => row.get(name) != null))
       .map((size) => ({
         heading: html`<${Named} variable=${size} />`,
         number: true,
         cell: (row) => figure(row.get(size.name)),
       })),
   ];
-  const verdicts = ["verdict", ...cements.map((name) => VERDICT + name)];
-  const filters = { "Field trial": (row) => verdicts.some((name) => row.get(name) === "field_trial") };
-  const remark = (row) => [sentence(row.get("reason")), ownNotes(row, card)].join(" ");
-  const place = placeOf(answer);
-  return html` <${Summary} answer=${answer} noun="sample" />
-    ${
-      place &&
-      cements.length > 0 &&
-      html` <${BoreholeLogs} ...${{ rows, place, cements, card }} />
-        <h2>Every sample</h2>`
-    }
-    ${
-      cements.length > 1 &&
-      html`<p class="hint">
-        The reason and the domain are for the coarsest cement that goes in, or else for the finest.
-      </p>`
-    }
-    <${AnswerTable}
-      ...${{ answer, columns, filters, remark }}
-      lead=${place ?? [ownHeadings[0]]}
-    />`;
+  const filters = {
+    "Outside the model": (row) => results(row).some(({ domain }) => domain === "outside"),
+    "Field trial": (row) => results(row).some(({ verdict }) => verdict === "field_trial"),
+  };
+  const line = (label, text) =>
+    text && html`<span class="reason">${label && html`<strong>${label}: </strong>`}${text}</span>`;
+  // A row's notes are for the coarsest cement that goes in, or else for the finest.
+  const noted = (row) =>
+    cements.length > 1 ? `Notes, with ${row.get("coarsest_cement") ?? cements[0]}` : null;
+  const remark = (row) => [
+    ...results(row).map(({ cement, reason }) => line(cement, sentence(reason))),
+    line(noted(row), ownNotes(row, card)),
+  ];
+  return html`<${AnswerTable} ...${{ answer, columns, filters, remark }} lead=${leadOf(answer)} />`;
 }
