@@ -34,6 +34,12 @@ class Ageing(BaseModel):
     # A model that is unsure of a batch's level is unsure of its growth too: each unit of log age
     # adds this share of the level's variance to the walk.
     coupling: float = 0
+    # Within a batch, the deviation at each age goes as the model's strength there to this power.
+    age_exponent: float = 0
+    # A break within this many deviations of the model is put down to chance. The rest of its offset
+    # is taken to be the batch's own.
+    usual_z: float = 0
+    calibration: PositiveFloat = 1  # a factor on the variance, from errors on held-out batches
 
     @property
     def start_days(self) -> float:
@@ -90,7 +96,7 @@ def _condition(curve: _Curve, measured: Floats, ageing: Ageing) -> tuple[Floats,
     weights = np.linalg.solve(among_breaks, covariance.transpose(0, 2, 1))  # break by age
     estimate = curve.mean + np.einsum("nba,nb->na", weights, residual)
     explained = np.einsum("nb,nb->n", weights[:, :, _ASKED], covariance[:, _ASKED])
-    variance = asked_variance - explained + scatter_variance
+    variance = ageing.calibration * (asked_variance - explained + scatter_variance)
 
     # The batch's own curve is fixed at the breaks and at the start, taken in order of age.
     knots = np.arange(len(measured))[:, None], curve.log_age[:, :_ASKED].argsort(1, kind="stable")
@@ -116,15 +122,18 @@ def _batch_covariance(curve: _Curve, measured: Floats, ageing: Ageing) -> tuple[
     # The level has what the scatter leaves of the model's variance, and at least half a test's.
     level = np.maximum(curve.sd[:, _START] ** 2 - scatter_variance, scatter_variance / 2)
     # A heuristic on the safe side: the batch's own squared offset is added, so that one which is
-    # far from the model is followed and not averaged away. For the others it changes little.
-    level += (measured - curve.mean[:, :count]).mean(axis=1) ** 2
+    # far from the model is followed and not averaged away.
+    offset = (measured - curve.mean[:, :count]).mean(axis=1)
+    level += np.maximum(offset**2 - (ageing.usual_z * curve.sd[:, :count].mean(axis=1)) ** 2, 0)
     walk = size[:, None] * np.interp(curve.log_age, np.log(ageing.ages_days), ageing.walk_variance)
     walk += ageing.coupling * level[:, None] * (curve.log_age - curve.log_age[:, [_START]])
     # Two ages on one side of the start share the shorter one's walk; on opposite sides, nothing.
     # With signed variances s and t, that is the covariance of two-sided Brownian motion.
     here, there = walk[:, :, None], walk[:, None, :count]
     shared = (np.abs(here) + np.abs(there) - np.abs(here - there)) / 2
-    return level[:, None, None] + shared, level + np.abs(walk[:, _ASKED]), scatter_variance
+    loading = np.exp(ageing.age_exponent * (curve.mean - curve.mean[:, [_START]]))
+    covariance = (level[:, None, None] + shared) * loading[:, :, None] * loading[:, None, :count]
+    return covariance, (level + np.abs(walk[:, _ASKED])) * loading[:, _ASKED] ** 2, scatter_variance
 
 
 def _never_falling(values: Floats) -> Floats:

@@ -88,3 +88,21 @@ def test_the_interval_holds_nine_in_ten_simulated_batches():
     found = condition(prior, np.full(count, 90.0), points, AGEING)
     held = np.abs(logs[:, 1] - found.log_mpa) < 1.645 * found.log_sd
     assert held.mean() == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_break_that_chance_explains_is_weighed_as_the_textbook_does():
+    """Simple kriging from one break: the level's share of the break's variance."""
+    ageing = Ageing(scatter=0.1, ages_days=[7, 28], walk_variance=[-0.01, 0], usual_z=2)
+    points = Points(np.array([0]), np.array([7.0]), np.exp([0.1]))
+
+    def given(**changes):
+        def from_mix(rows, days):
+            return np.log(days / 7), np.full(len(days), 0.2)
+
+        found = condition(from_mix, np.array([28.0]), points, ageing.model_copy(update=changes))
+        return found.log_mpa[0] - np.log(4), found.log_sd[0] ** 2
+
+    assert given() == pytest.approx((0.1 * 0.03 / 0.05, 0.04 - 0.03**2 / 0.05))
+    assert given(calibration=0.5) == pytest.approx((given()[0], given()[1] / 2))
+    # At a quarter of the strength, a power of -0.5 doubles the batch's deviation at the break.
+    assert given(age_exponent=-0.5)[0] == pytest.approx(0.1 * 2 * 0.03 / (4 * 0.04 + 0.01))
