@@ -1,5 +1,6 @@
 """`groutwall train`: the only place where serving code reaches the training package."""
 
+import gc
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -55,6 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     data = read_file(arguments.file)
+    gc.set_threshold(50_000)  # importing and plotting make many objects, and little garbage
     try:
         from training.job import Recipe
         from training.run import train_file

@@ -11,19 +11,14 @@ REFERENCE_DAYS = law.REFERENCE_DAYS
 KNOTS = np.array([AGE.low, 1, 3, 7, 14, REFERENCE_DAYS, 56, 90, 180, 365, AGE.high])
 REFERENCE_KNOT = KNOTS.tolist().index(REFERENCE_DAYS)
 
-_LOG_AGE = np.log(KNOTS / REFERENCE_DAYS)
-_LATE_REACH = 2.0  # in log age: differences in late growth level off after about half a year
-
-# The ways in which a mix may differ from the rest, at each knot.
-LEVEL = np.ones(len(KNOTS))
-EARLY_GROWTH = _LOG_AGE.clip(max=0)
-_CAPPED = np.minimum(_LOG_AGE, np.log(2 * law.LAST_GROWTH_DAYS / REFERENCE_DAYS))
-LATE_GROWTH = _LATE_REACH * np.tanh(_CAPPED.clip(min=0) / _LATE_REACH)
-
-# The covariance, between knots, of a random walk in log age that leaves 28 days both ways.
-RANDOM_WALK = np.where(
-    np.outer(_LOG_AGE, _LOG_AGE) > 0, np.minimum.outer(abs(_LOG_AGE), abs(_LOG_AGE)), 0
-)
+# Hardening slows, so time is counted by a clock that is zero at 28 days, runs as log age about
+# there, and stops at two years.
+_SLOWING = 0.2
+CLOCK = (1 - (REFERENCE_DAYS / KNOTS.clip(max=2 * law.LAST_GROWTH_DAYS)) ** _SLOWING) / _SLOWING
+# Covariances between the knots: of a random walk that leaves 28 days both ways, and of a straight
+# line on either side of 28 days.
+WALK = np.add.outer(abs(CLOCK), abs(CLOCK)) / 2 - abs(np.subtract.outer(CLOCK, CLOCK)) / 2
+TWO_SLOPES = np.outer(CLOCK, CLOCK).clip(min=0)
 
 
 def knot_weights(age_days: Floats) -> Floats:
@@ -40,8 +35,7 @@ def expected_growth(has_clay: bool) -> Floats:
     plain concrete or cemented soil, and is taken midway between the two laws.
     """
     eurocode = 0.25 * (1 - np.sqrt(REFERENCE_DAYS / KNOTS))
-    early_slope, late_slope = law.AGE_SLOPES
-    plastic = early_slope * EARLY_GROWTH + late_slope * LATE_GROWTH
     first_week = (eurocode - np.interp(7, KNOTS, eurocode)).clip(max=0)
-    plastic = np.maximum(plastic, np.interp(7, KNOTS, plastic)) + first_week
+    time = np.log(KNOTS.clip(7, law.LAST_GROWTH_DAYS) / REFERENCE_DAYS)
+    plastic = time * np.where(time < 0, *law.AGE_SLOPES) + first_week
     return plastic if has_clay else (plastic + eurocode) / 2

@@ -1,114 +1,87 @@
-"""The covariance of the Gaussian process, as a sum of named terms.
+"""How the results may depart from the law: the Gaussian process's covariance, term by term.
 
-Each term is an amplitude squared, times a kernel in the mix, times a covariance in age. The
-kernels in the mix are:
+Each term is an amplitude squared, times a kernel in the mix, times a covariance in age. A term
+either moves a mix's level at every age, or its growth from 28 days. The kernels in the mix are:
 
 - `site`: 1, for what all mixes share;
-- `physical`, `donor`, `interactions`: the inner product of those terms of the trend;
-- `smooth`: 1 / (1 + distance^2) in the plain features, with a length for each. This Cauchy kernel
-  is the rational quadratic with alpha = 1, a mixture of all length scales, under automatic
-  relevance determination (Rasmussen and Williams 2006, sections 4.2 and 5.1);
+- `law`: the inner product of the law's features, so that its slopes may be wrong;
+- `curves`: a curve in each input by itself, and an effect of each level, as in an additive model;
+- `smooth`: 1 / (1 + distance^2) in all the inputs together. This is the rational quadratic kernel
+  with alpha = 1 (Rasmussen and Williams 2006, section 4.2);
 - `batch`: 1 within a batch, and 0 between batches.
 
-Test scatter is added on the diagonal.
+Each input has one relevance, which scales both its curve and its share of the distance (automatic
+relevance determination; their section 5.1). Test scatter and a plant's `drift` are added.
 """
 
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from service.concrete.catalogue import STRENGTH
 from service.core.arrays import Floats
-from training.strength.ageing import EARLY_GROWTH, LATE_GROWTH, LEVEL, RANDOM_WALK
-from training.strength.prior import Prior
+from training.strength import drift
+from training.strength.ageing import TWO_SLOPES, WALK
+from training.strength.observations import Frame
 
 
 class Term(NamedTuple):
-    mix_kernel: str
-    age_covariance: Floats  # between the knots
-    median: float  # of the amplitude's log-normal prior, on the fitted scale
-    log_sd: float = 0.55  # of that prior: a factor of 2.5 either way is its 90% range
+    kernel: str
+    grows: bool
 
 
-_LEVEL, _EARLY, _LATE = (np.outer(shape, shape) for shape in (LEVEL, EARLY_GROWTH, LATE_GROWTH))
-_FIXED = 1e-3  # a single site cannot show how much sites differ, so these amplitudes stay put
-
-# The medians are on the scale of log strength, so 0.06 is about 6%. They are round figures that
-# suit both cemented soil and ordinary concrete; a site's own results move them.
 TERMS = {
-    "site_level": Term("site", _LEVEL, 1.5, _FIXED),
-    "site_early_growth": Term("site", _EARLY, 0.15, _FIXED),
-    "site_late_growth": Term("site", _LATE, 0.15, _FIXED),
-    "site_walk": Term("site", RANDOM_WALK, 0.06, 0.7),
-    "slopes": Term("physical", _LEVEL, 1.0, 0.2),  # the features carry each slope's own prior
-    "early_slopes": Term("physical", _EARLY, 0.3, 0.7),
-    "late_slopes": Term("physical", _LATE, 0.3, 0.7),
-    "donor_slope": Term("donor", _LEVEL, 1.0, _FIXED),  # times the property's `donor_slope_sd`
-    "interactions": Term("interactions", _LEVEL, 0.005, 0.9),
-    "smooth_level": Term("smooth", _LEVEL, 0.2),
-    "smooth_early_growth": Term("smooth", _EARLY, 0.05),
-    "smooth_late_growth": Term("smooth", _LATE, 0.05),
-    "smooth_walk": Term("smooth", RANDOM_WALK, 0.03),
-    # These two, like the scatter, are in units of the property's `test_sd`.
-    "batch_level": Term("batch", _LEVEL, 2.0),
-    "batch_walk": Term("batch", RANDOM_WALK, 0.5),
+    "site_growth": Term("site", True),
+    "slopes": Term("law", False),
+    "slopes_growth": Term("law", True),
+    "curves": Term("curves", False),
+    "smooth": Term("smooth", False),
+    "smooth_growth": Term("smooth", True),
+    "batch": Term("batch", False),
+    "batch_growth": Term("batch", True),
 }
-# The features' own priors are for strength, about a known law. Another property has none.
-_SLOPES_WITHOUT_A_LAW = Term("physical", _LEVEL, 2.0, 0.5)
-_SCATTER_LOG_SD = 0.55
-_LENGTH, _LENGTH_LOG_SD = 3.3, 0.7  # in standard deviations of a plain feature
-# The scatter of strength, in proportion, goes as strength to minus this power. That of another
-# property is expected to be even.
-_WEAK_SCATTER_POWER, _UNEVENNESS_SD = 0.35, 0.1
-# A hierarchical prior: a careful laboratory is quiet in every way at once, and so on. Each group
-# of logarithms shares one further deviation, which lets plentiful data move them together.
-_SHARED_LOG_SD = {"smooth": 0.5, "noise": 1.0, "lengths": 0.7}
+# The hyperparameters that every fit has. All but the last are searched as logarithms.
+SHARED = (*TERMS, "scatter", "length", "unevenness")
+# One site cannot show how much sites differ, so its level and its rates of growth are left free:
+# the level by a factor of 4.5 either way, and each rate by half of a usual one.
+SITE = 1.5**2 + 0.15**2 * TWO_SLOPES
+_LEVEL_MARK = np.sqrt(2)  # two levels are then as far apart as the two values of a standardised 0/1
 
 
 class Hyperparameters(NamedTuple):
     amplitudes: Floats  # of each of `TERMS`
     scatter: float  # the standard deviation of one test
-    lengths: Floats  # of the smooth kernel, for each plain feature
     unevenness: float  # the noise of a cell is multiplied by exp(unevenness * its weakness)
+    lengths: Floats  # of the smooth kernel, for each plain feature
+    curve_sizes: Floats  # the relevance of each term of the curves
+    steps: Floats  # the standard deviation of each step of the drift
 
     @classmethod
-    def of(cls, vector: Floats) -> Self:
-        """From the logarithms of all but the last, in order, which is how they are searched."""
-        count = len(TERMS)
-        positive = np.exp(vector[:-1])
-        return cls(positive[:count], positive[count], positive[count + 1 :], float(vector[-1]))
+    def of(cls, vector: Floats, frame: Frame) -> Self:
+        """The vector has `SHARED`, then the logarithms of the relevances and of the steps."""
+        features, positive = frame.features, np.exp(vector)
+        scatter, length = positive[len(TERMS) : len(SHARED) - 1]
+        relevances, steps = np.split(positive[len(SHARED) :], [features.owner[-1] + 1])
+        lengths = length / relevances[features.owner]
+        lengths[features.marks.start - features.plain.start :] /= _LEVEL_MARK
+        sizes = relevances[features.curve_owner]
+        return cls(positive[: len(TERMS)], scatter, vector[len(SHARED) - 1], lengths, sizes, steps)
 
     def age_covariances(self) -> dict[str, Floats]:
         """For each kernel in the mix, the sum of its terms' covariances between the knots."""
-        summed: dict[str, Floats] = {}
+        summed = {"site": SITE}
         for term, amplitude in zip(TERMS.values(), self.amplitudes, strict=True):
-            part = amplitude**2 * term.age_covariance
-            summed[term.mix_kernel] = summed.get(term.mix_kernel, 0) + part
+            part = amplitude**2 * (WALK if term.grows else np.ones_like(WALK))
+            summed[term.kernel] = summed.get(term.kernel, 0) + part
         return summed
 
-    def with_amplitude_at_least(self, name: str, least: float) -> "Hyperparameters":
-        floors = np.where(np.array(list(TERMS)) == name, least, 0)
-        return self._replace(amplitudes=np.maximum(self.amplitudes, floors))
 
-
-def hyperprior(prior: Prior) -> tuple[Floats, Floats]:
+def hyperprior(frame: Frame) -> tuple[Floats, Floats]:
     """The mean and the covariance of the normal prior on the vector of `Hyperparameters.of`."""
-    measured, plain = prior.measured, prior.features.plain
-    noise = measured.test_sd / measured.spread
-    unit = {"batch": noise, "donor": measured.donor_slope_sd / measured.spread}
-    shared = {"batch": "noise", "smooth": "smooth"}
-    terms = TERMS if measured is STRENGTH else TERMS | {"slopes": _SLOPES_WITHOUT_A_LAW}
-    entries = [
-        (np.log(t.median * unit.get(t.mix_kernel, 1)), t.log_sd, shared.get(t.mix_kernel, ""))
-        for t in terms.values()
-    ]
-    entries.append((np.log(noise), _SCATTER_LOG_SD, "noise"))
-    entries += [(np.log(_LENGTH), _LENGTH_LOG_SD, "lengths")] * (plain.stop - plain.start)
-    # The power transform has evened out some of that already.
-    unevenness = _WEAK_SCATTER_POWER - prior.transform.power if measured is STRENGTH else 0
-    entries.append((unevenness, _UNEVENNESS_SD, ""))
-    mean, sd, group = map(np.array, zip(*entries, strict=True))
-    covariance = np.diag(sd**2)
-    for name, shared_sd in _SHARED_LOG_SD.items():
-        covariance += shared_sd**2 * np.outer(group == name, group == name)
-    return mean, covariance
+    priors, inputs, steps = frame.priors, frame.features.owner[-1] + 1, len(frame.periods.starts)
+    shared = np.array([priors.means[name] for name in SHARED]) @ frame.traits
+    return np.r_[shared, np.zeros(inputs), np.full(steps, np.log(drift.STEP))], block_diag(
+        priors.covariance,
+        priors.relevance_sd**2 * np.eye(inputs),
+        drift.STEP_LOG_SD**2 * np.eye(steps),
+    )

@@ -1,95 +1,102 @@
 """One property's ensemble and region as an ONNX graph.
 
 Each step repeats a function of the fitted model, which its docstring names. Packaging fails unless
-the graph reproduces that model.
+the graph reproduces that model. skl2onnx converts the networks. It cannot convert the kernels: its
+double-precision SVR does not load in onnxruntime, and single precision fails that check.
 """
 
+from functools import cache
+
 import numpy as np
+from skl2onnx import to_onnx
+from sklearn.neural_network import MLPRegressor
 
 from service.concrete.regressor import OUTPUTS
 from service.core.arrays import Floats
 from training.strength.ageing import KNOTS
-from training.strength.ensemble import Calibration, Ensemble
-from training.strength.features import Encoding, Features
-from training.strength.graph import Graph
+from training.strength.ensemble import Ensemble
+from training.strength.features import Features, Levels
+from training.strength.graph import OPSET, Graph
 from training.strength.region import CONTESTED_DISTANCE, Region
-from training.strength.surface import KernelUnits, TanhUnits, Units
+from training.strength.surface import KernelUnits, Surface, TanhUnits
 
 
-def export(ensemble: Ensemble, calibration: Calibration, region: Region) -> bytes:
-    gp = ensemble.variance.gp
-    g = Graph(input_count=int(gp.features.encoding.source.max()) + 1)
-    encoded = _encoded(g, gp.features.encoding)
-    features = _features(g, gp.features, encoded)
-    trend_terms = _trend_terms(g, gp.features, features)
-    surfaces = [member.surface for member in ensemble.members.values()]
-    units = {s.units: _units(g, s.units, features) for s in dict.fromkeys([*surfaces, gp])}
-    age = _Interpolation(g, ensemble)
+def export(ensemble: Ensemble, factors: Floats, region: Region) -> bytes:
+    g = Graph(input_count=len(ensemble.features.sums))
+    features = _features(g, ensemble.features)
+    terms, age = _trend_terms(g, ensemble.features, features), _Interpolation(g, ensemble)
+    kernels = cache(lambda units: _kernels(g, units, g.span(features, units.columns)))
 
-    # Each member, as its value at the anchor age followed by its rise over each span of age.
-    steps = [
-        g.affine(
-            age.steps @ s.readout.T, units[s.units], g.affine(age.steps @ s.trend.T, trend_terms)
-        )
-        for s in surfaces
-    ]
-    blend = g.affine(np.kron(calibration.weights, np.eye(len(age.steps))), g.stack(*steps))
+    def steps_of(surface: Surface) -> str:
+        """`Surface.__call__`, as the value at the anchor age and then each rise with age."""
+        total = g.affine(age.steps @ surface.trend.T, terms)
+        for units, readout in surface.readouts.items():
+            if isinstance(units, TanhUnits):
+                total = g("Add", total, _network(g, units, readout @ age.steps.T, features))
+            else:
+                total = g.affine(age.steps @ readout.T, kernels(units), total)
+        return total
+
+    steps = [steps_of(member.surface) for member in ensemble.members.values()]
+    blend = g.affine(np.kron(ensemble.weights, np.eye(len(age.steps))), g.stack(*steps))
     if ensemble.never_falls:
         blend = g("Max", blend, np.r_[-np.inf, np.zeros(len(age.steps) - 1)][:, None])
     estimates = _on_scale(g, ensemble, g.stack(*map(age.interpolate, (blend, *steps))))
-    mean, each = g.lines(estimates, 0), g.lines(estimates, np.arange(len(surfaces)) + 1)
-
-    sd = _sd(g, ensemble, calibration, g.stack(trend_terms, units[gp.units]), age, mean)
-    answers = g.stack(mean, sd, _distance(g, region, encoded), each)
-    return g.finish(answers, len(OUTPUTS) + len(surfaces))
-
-
-def _encoded(g: Graph, encoding: Encoding) -> str:
-    """`Encoding.__call__`."""
-    is_number = np.isnan(encoding.level)
-    if is_number.all():
-        return g.inputs
-    columns = g.lines(g.inputs, encoding.source)
-    marks = g("Equal", columns, encoding.level[:, None])  # never true of a number's NaN
-    return g.affine(np.diag(is_number), columns, g.as_numbers(marks))
+    mean, each = g.lines(estimates, 0), g.lines(estimates, np.arange(len(steps)) + 1)
+    variances = _variances(g, ensemble, terms, kernels(ensemble.units), age, mean)
+    sd = g("Sqrt", g.affine(ensemble.transform.spread**2 * factors, variances))
+    return g.finish(g.stack(mean, sd, _distance(g, region), each), len(OUTPUTS) + len(steps))
 
 
-def _features(g: Graph, features: Features, encoded: str) -> str:
+def _with_levels(g: Graph, numbers: str, levels: Levels) -> str:
+    """These lines, and then `Levels.__call__`."""
+    if not len(levels.column):
+        return numbers
+    marks = g("Equal", g.lines(g.inputs, levels.column), levels.number[:, None])
+    return g.stack(numbers, g.as_numbers(marks))
+
+
+def _features(g: Graph, features: Features) -> str:
     """`Features.__call__`."""
-    logs = g("Log", g.affine(features.sums.T, encoded, features.offsets))
-    plain = g.affine(features.of_columns.T, encoded, -features.centre)
-    return g.affine(features.of_logs.T, logs, plain)
+    logs = g("Log", g.affine(features.sums.T, g.inputs, features.offsets))
+    plain = g.affine(features.of_inputs.T, g.inputs, -features.centre)
+    return _with_levels(g, g.affine(features.of_logs.T, logs, plain), features.levels)
 
 
 def _trend_terms(g: Graph, features: Features, values: str) -> str:
-    """`Features.trend_basis`, stacked."""
-    unit = np.eye(len(features.centre))
-    linear = np.vstack([np.zeros(len(unit)), unit[features.physical], unit[features.donor]])
-    one_and_linear = g.affine(linear, values, np.arange(len(linear)) == 0)
-    first, second = (g.lines(values, lines) for lines in features.pairs)
-    return g.stack(one_and_linear, g("Mul", first, second))
+    """`Features.trend_terms`. Its term 1 is made as a bump of endless width."""
+    columns = np.r_[0, features.bump_column]
+    steepness = np.r_[0, 1 / features.bump_width][:, None]
+    gaps = g("Sub", g.lines(values, columns), np.r_[0, features.bump_centre][:, None])
+    bumps = g("Exp", g("Mul", g("Mul", gaps, gaps), -(steepness**2)))
+    first = len(columns)  # of the features, when they are stacked beneath the bumps
+    order = np.r_[0, first + np.r_[features.law], 1:first, first + np.r_[features.marks]]
+    return g.lines(g.stack(bumps, values), order)
 
 
-def _units(g: Graph, units: Units, features: str) -> str:
-    """`TanhUnits.__call__` or `KernelUnits.__call__`."""
-    own = g("Slice", features, [units.columns.start], [units.columns.stop], [0])
-    if isinstance(units, TanhUnits):
-        return g("Tanh", g.affine(units.weights.T, own, units.biases))
-    return _kernels(g, units, own)
+def _network(g: Graph, units: TanhUnits, readout: Floats, features: str) -> str:
+    """`TanhUnits.__call__` and its readout, as the scikit-learn network of the same weights."""
+    network = MLPRegressor(activation="tanh")
+    network.coefs_ = [units.weights, readout]
+    network.intercepts_ = [units.biases, np.zeros(readout.shape[1])]
+    network.n_layers_, network.out_activation_ = 3, "identity"
+    converted = to_onnx(network, np.zeros((1, len(units.weights))), target_opset=OPSET)
+    return g.embed(converted, g.span(features, units.columns), readout.shape[1])
 
 
 def _kernels(g: Graph, units: KernelUnits, points: str) -> str:
-    scaled = g("Mul", points, 1 / units.lengths[:, None])
-    squared = _squared_distances(g, scaled, units.centres / units.lengths)
+    """`KernelUnits.at`."""
+    squared = _squared_distances(g, points, units.centres, units.lengths)
     if units.kind == "gauss":
         return g("Exp", g("Neg", squared))
     return g("Div", 1.0, g("Add", squared, 1.0))
 
 
-def _squared_distances(g: Graph, points: str, centres: Floats) -> str:
+def _squared_distances(g: Graph, points: str, centres: Floats, lengths: Floats) -> str:
     """|point - centre|^2 = |centre|^2 - 2 centre . point + |point|^2, a line for each centre."""
-    weights = np.hstack([-2 * centres, np.ones_like(centres)])
-    return g.affine(weights, g.stack(points, g("Mul", points, points)), (centres**2).sum(axis=1))
+    weights = np.column_stack([-2 * centres / lengths**2, np.ones(len(centres))])
+    squares = g.affine(lengths**-2, g("Mul", points, points))
+    return g.affine(weights, g.stack(points, squares), centres**2 @ lengths**-2)
 
 
 class _Interpolation:
@@ -128,32 +135,31 @@ def _on_scale(g: Graph, ensemble: Ensemble, fitted: str) -> str:
     return g("Add", g("Mul", g("Log", base), 1 / power), centre)
 
 
-def _sd(
-    g: Graph,
-    ensemble: Ensemble,
-    calibration: Calibration,
-    basis: str,
-    age: _Interpolation,
-    mean: str,
+def _variances(
+    g: Graph, ensemble: Ensemble, terms: str, units: str, age: _Interpolation, mean: str
 ) -> str:
-    """The second half of `Ensemble.predict`."""
-    variance, (_, centre, spread) = ensemble.variance, ensemble.transform
-    products = g("Mul", g.affine(variance.model_form, basis), basis)
-    at_anchor = g("Relu", g.affine(np.ones(len(variance.model_form)), products))
-    by_age = np.array([variance.model_by_knot, variance.noise_by_knot]) @ age.steps.T
-    parts = g.affine([[1], [0]], at_anchor, g.affine(by_age, age.shares))
-    relative = g("Clip", g.affine(1 / spread, mean, -centre / spread), *variance.relative_limits)
-    sizes = g("Exp", g.affine(variance.tilted_exponents(calibration)[:, None], relative))
-    return g("Sqrt", g.affine(spread**2 * variance.factors(calibration), g("Mul", parts, sizes)))
+    """The last part of `Ensemble.predict`."""
+    basis = g.stack(terms, g.affine(ensemble.explained, g.stack(terms, units)))
+    signs = np.r_[ensemble.prior_variance, -np.ones(len(ensemble.explained))]
+    at_anchor = g("Relu", g.affine(signs, g("Mul", basis, basis)))
+    by_age = g.affine(ensemble.variances_by_knot @ age.steps.T, age.shares)
+    above = g("Clip", g("Sub", mean, ensemble.transform.centre), *ensemble.limits)
+    sizes = g("Exp", g.affine(ensemble.exponents[:, None], above))
+    return g("Mul", g.affine([[1], [0]], at_anchor, by_age), sizes)
 
 
-def _distance(g: Graph, region: Region, encoded: str) -> str:
+def _distance(g: Graph, region: Region) -> str:
     """`Region.distance`."""
-    points = g.affine(region.whiten.T, encoded, -region.origin @ region.whiten)
+    space = region.space
+    encoded = _with_levels(g, g.lines(g.inputs, space.numbers), space.levels)
+    scaled = g("Div", g("Sub", encoded, space.origin[:, None]), space.least_sd[:, None])
+    along = g.affine(space.directions, scaled)
+    points = g.affine(-space.directions.T * space.shrinkage, along, scaled)
 
     def to_nearest(centres: Floats) -> str:
-        squared = g("ReduceMin", _squared_distances(g, points, centres), [0])
-        return g("Sqrt", g("Relu", squared))  # rounding can take a square of zero just below it
+        squared = _squared_distances(g, points, centres, np.full(centres.shape[1], region.unit))
+        # Rounding can take a square of zero just below it.
+        return g("Sqrt", g("Relu", g("ReduceMin", squared, [0])))
 
     nearest = to_nearest(region.centres)
     if not len(region.contested):

@@ -1,195 +1,179 @@
-"""The quantities that the members work on, and what is believed of their effects before any test.
+"""A mix as the numbers that the members work on.
 
-There are two views of a mix. The *physical* one has the logarithms of ratios, on which strength
-is close to a straight line. The *plain* one has each amount as it stands, for whatever that line
-leaves unexplained.
+There are two views of it. The *law's* has the logarithms of ratios, on which strength is close to
+a straight line. The *plain* one has each input as it stands, for whatever that line leaves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from service.concrete import catalogue
-from service.concrete.catalogue import Ingredient
+from service.concrete.catalogue import STRENGTH, Property
 from service.core.arrays import Floats, Ints
 from service.core.variable import Variable
 
-# Prior standard deviations of a slope of log strength. Over the range that a programme covers,
-# each allows an effect of some tens of percent.
-_WATER_BINDER_SD, _WATER_SD, _ADDITION_SD, _OTHER_SD = 0.4, 0.4, 0.4, 0.5
-_AGGREGATE_SPLIT_SD, _ADMIXTURE_SD = 0.2, 0.1
-_LEVEL_SD, _NUMERIC_FACTOR_SD = 0.08, 0.04  # for one level; for one deviation of a numeric factor
+PASTE, WATER = "paste", "water_kg_m3"  # the law's first two ratios
 _FERET_EXPONENT = -2
-# Added before a logarithm, so that an ingredient may be absent: about a small dose of each, in kg.
-_SOIL_OFFSET, _AGGREGATE_OFFSET, _ADMIXTURE_OFFSET = 500, 200, 5
-
-# A plain amount is measured mostly in its own standard deviation, as a Gaussian process usually
-# is. The rest is a typical change, 30% and 5 kg, so that an amount which hardly varies is not
-# blown up to matter as much as any other.
-_OWN_SD_SHARE = 0.7
-_TYPICAL_SHARE, _TYPICAL_KG, _TYPICAL_LOG_RATIO, _TYPICAL_LEVEL = 0.3, 5.0, 0.2, 1.0
-_MOST_INTERACTING = 12  # amounts whose pairs get a term: 66 pairs keep the graph small
+# The unit of a slope of log strength on a log ratio; the priors say how many of these to expect.
+_SLOPE_UNIT = 0.4
+# These act by their amount, not by their share of the binder. Each has the kg that is added before
+# the logarithm, so that it may be absent, and its own unit of slope.
+_BY_AMOUNT = {"aggregate": (500, 0.15), "fibre": (500, _SLOPE_UNIT), "admixture": (5, 0.1)}
+_LEAST_SHARE = 0.005  # an amount that varies by less differs only in rounding, and is not blown up
+_BUMPS = 4  # across an input's range: enough for a curve with one optimum
 
 
-@dataclass(frozen=True, eq=False)
-class Encoding:
-    """A graph's inputs with each category replaced by a column of 0 or 1 for each level."""
+class Levels(NamedTuple):
+    """Levels of categories, each of which gets a column of 0 or 1."""
 
-    variables: tuple[Variable, ...]  # the one that each column comes from
-    source: Ints  # its column among the inputs
-    level: Floats  # the level that the column marks; NaN for a number
+    column: Ints  # its category's, among the inputs
+    number: Floats
 
     @classmethod
-    def of(cls, variables: Sequence[Variable]) -> Self:
-        columns = [
-            (variable, at, level)
-            for at, variable in enumerate(variables)
-            for level in (range(len(variable.levels)) if variable.levels else [np.nan])
-        ]
-        owners, source, level = zip(*columns, strict=True)
-        return cls(owners, np.array(source), np.array(level, dtype=float))
+    def of(cls, columns: Sequence[int], inputs: Floats) -> Self:
+        pairs = [(at, level) for at in columns for level in np.unique(inputs[:, at])]
+        column, number = np.array(pairs).reshape(-1, 2).T
+        return cls(column.astype(np.intp), number)
+
+    @classmethod
+    def every(cls, counts: Mapping[int, int]) -> Self:
+        """Given how many levels each column has, whether or not they were all tested."""
+        column = np.repeat(list(counts), list(counts.values()))
+        return cls(column, np.concatenate([np.arange(float(count)) for count in counts.values()]))
 
     def __call__(self, inputs: Floats) -> Floats:
-        columns = inputs[:, self.source]
-        return np.where(np.isnan(self.level), columns, columns == self.level)
+        return (inputs[:, self.column] == self.number).astype(float)
 
 
 class _LogRatio(NamedTuple):
-    """log(above / below), and the prior for the slope of log strength on it.
+    """log(above / below). Each is a sum, with a weight for each input and then a constant in kg."""
 
-    Each side is a weighted sum: a weight for each encoded column, then a constant in kg.
-    """
-
+    name: str
     above: Floats
     below: Floats
-    slope: float
-    slope_sd: float
+    slope: float = 0  # of log strength on it, by the literature
+    unit: float = _SLOPE_UNIT
 
 
-def _physical_ratios(columns: Sequence[Variable]) -> list[_LogRatio]:
-    """The water/binder term, then one for each further ingredient, by its group."""
-    *unit, kg = np.eye(len(columns) + 1)
-    mass = {v.name: unit[at] for at, v in enumerate(columns) if v.role == "ingredient"}
-    known = {name: v for name in mass if isinstance(v := catalogue.variable(name), Ingredient)}
-    binder = np.sum([known[name].k_value * mass[name] for name in mass], axis=0)
-    water, cement = mass["water_kg_m3"], known["cement_kg_m3"]
+def _ratios(variables: Sequence[Variable]) -> Iterator[_LogRatio]:
+    *unit, kg = np.eye(len(variables) + 1)
+    mass = {v.name: unit[at] for at, v in enumerate(variables) if v.role == "ingredient"}
+    binder = np.sum([catalogue.k_value(name) * mass[name] for name in mass], axis=0)
     # Feret (1892): strength goes as the square of the cement's share of the paste's volume.
-    paste = binder + water * (cement.specific_gravity or 0)
-    ratios = [
-        _LogRatio(paste, binder, _FERET_EXPONENT, _WATER_BINDER_SD),
-        _LogRatio(water, kg, 0, _WATER_SD),
-    ]
-    aggregates = [mass[name] for name in mass if known[name].group == "aggregate"]
-    if aggregates:
-        first, *others = aggregates
-        ratios.append(_LogRatio(np.sum(aggregates, axis=0) + _SOIL_OFFSET * kg, kg, 0, _OTHER_SD))
-        offset = _AGGREGATE_OFFSET * kg
-        ratios += [_LogRatio(a + offset, first + offset, 0, _AGGREGATE_SPLIT_SD) for a in others]
-    for name, ingredient in known.items():
-        if ingredient.group == "soil":
-            ratios.append(_LogRatio(mass[name] + _SOIL_OFFSET * kg, kg, 0, _ADDITION_SD))
-        elif ingredient.group == "admixture":
-            ratios.append(_LogRatio(mass[name] + _ADMIXTURE_OFFSET * kg, kg, 0, _ADMIXTURE_SD))
-        elif not ingredient.required and ingredient.group != "aggregate":
-            # A site's own ingredient comes here too, with no k-value and no slope: a neutral prior.
-            sd = _ADDITION_SD if ingredient.group == "binder" else _OTHER_SD
-            ratios.append(_LogRatio(binder + mass[name], binder, ingredient.strength_slope, sd))
-    return ratios
+    gravity = catalogue.variable("cement_kg_m3").specific_gravity or 0
+    yield _LogRatio(PASTE, binder + gravity * mass[WATER], binder, _FERET_EXPONENT)
+    yield _LogRatio(WATER, mass[WATER], kg)
+    for known in map(catalogue.variable, mass):
+        if known.group in _BY_AMOUNT:
+            offset, slope_unit = _BY_AMOUNT[known.group]
+            yield _LogRatio(known.name, mass[known.name] + offset * kg, kg, unit=slope_unit)
+        elif isinstance(known, catalogue.Ingredient) and not known.required:
+            yield _LogRatio(known.name, binder + mass[known.name], binder, known.strength_slope)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """`log(encoded @ sums + offsets) @ of_logs + encoded @ of_columns - centre`.
+    """`log(inputs @ sums + offsets) @ of_logs + inputs @ of_inputs - centre`, then the levels.
 
-    A physical feature is scaled so that its slope has a prior standard deviation of one.
+    The law's features come first, each in its unit of slope. The plain ones follow, each in its
+    own standard deviations: the first two ratios, the amounts and numeric factors, and the levels.
     """
 
-    encoding: Encoding
     sums: Floats
     offsets: Floats
     of_logs: Floats
-    of_columns: Floats
+    of_inputs: Floats
     centre: Floats
-    physical: slice
-    plain: slice
+    levels: Levels
+    slopes: dict[str, float]  # on each of the law's features, by the literature
     amounts: slice  # the plain features without the ratios, which is what the paper uses
-    donor: slice  # another property's estimate, if this one borrows
-    strength_slopes: Floats  # the prior mean for each physical feature
-    pairs: Ints  # two lines: the plain features whose products stand for interactions
+    owner: Ints  # for each plain feature, the number of the input that it stands for
+    # Gaussian bumps along each numeric input, whose weighted sum is that input's own curve.
+    bump_column: Ints
+    bump_centre: Floats
+    bump_width: Floats
+
+    @property
+    def law(self) -> slice:
+        return slice(0, len(self.slopes))
+
+    @property
+    def plain(self) -> slice:
+        return slice(self.law.stop, self.amounts.stop)
+
+    @property
+    def marks(self) -> slice:
+        return slice(len(self.centre), self.amounts.stop)
+
+    @property
+    def curve_owner(self) -> Ints:
+        """Like `owner`, for each term of the curves."""
+        columns = np.r_[self.bump_column, self.marks]
+        return self.owner[columns - self.law.stop]
 
     def __call__(self, inputs: Floats) -> Floats:
-        encoded = self.encoding(inputs)
-        logs = np.log(encoded @ self.sums + self.offsets)
-        return logs @ self.of_logs + encoded @ self.of_columns - self.centre
+        logs = np.log(inputs @ self.sums + self.offsets)
+        numbers = logs @ self.of_logs + inputs @ self.of_inputs - self.centre
+        return np.hstack([numbers, self.levels(inputs)])
 
     def trend_basis(self, features: Floats) -> dict[str, Floats]:
         """The terms of the trend, by kind, in the order in which their weights are held."""
+        gaps = (features[:, self.bump_column] - self.bump_centre) / self.bump_width
         return {
             "site": np.ones((len(features), 1)),
-            "physical": features[:, self.physical],
-            "donor": features[:, self.donor],
-            "interactions": features[:, self.pairs[0]] * features[:, self.pairs[1]],
+            "law": features[:, self.law],
+            "curves": np.hstack([np.exp(-(gaps**2)), features[:, self.marks]]),
         }
 
+    def trend_terms(self, features: Floats) -> Floats:
+        return np.hstack(list(self.trend_basis(features).values()))
+
     @classmethod
-    def of(cls, variables: Sequence[Variable], inputs: Floats) -> Self:
-        """Only what varies among these rows; the water/binder ratio stays in any case."""
-        encoding = Encoding.of(variables)
-        encoded = encoding(inputs)
-        ratios = _physical_ratios(encoding.variables)
-        sides = np.array([side for ratio in ratios for side in ratio[:2]])
-        sides, side_of = np.unique(sides, axis=0, return_inverse=True)
+    def of(cls, measured: Property, variables: Sequence[Variable], inputs: Floats) -> Self:
+        """Only what varies among these rows; Feret's ratio stays in any case."""
+        ratios = list(_ratios(variables))
+        sides = np.array([side for ratio in ratios for side in (ratio.above, ratio.below)])
         sums, offsets = sides[:, :-1].T, sides[:, -1]
-        # Every feature is a weighted sum of these: the logarithms, then the encoded columns.
-        terms = np.hstack([np.log(encoded @ sums + offsets), encoded])
-        unit = np.eye(terms.shape[1])
-        of_ratio = [unit[above] - unit[below] for above, below in side_of.reshape(-1, 2)]
-
-        def sd(weights: Floats) -> float:
-            values = terms @ weights
-            return float(values.std()) if np.ptp(values) > 1e-9 else 0.0  # less is rounding
-
-        def standardised(weights: Floats, typical: float) -> Floats:
-            own = max(sd(weights), typical / 100)  # the water/binder ratio may not vary at all
-            return weights / (own**_OWN_SD_SHARE * typical ** (1 - _OWN_SD_SHARE))
-
-        kept = [0, *(at for at in range(1, len(ratios)) if sd(of_ratio[at]))]
-        physical = [of_ratio[at] * ratios[at].slope_sd for at in kept]
-        slopes = [ratios[at].slope / ratios[at].slope_sd for at in kept]
-        # The plain view has the first two ratios as well: water/binder, and the water itself.
-        plain = [standardised(of_ratio[at], _TYPICAL_LOG_RATIO) for at in kept if at < 2]
-        ratio_count, donor = len(plain), []
-        for variable, column in zip(encoding.variables, unit[len(sides) :], strict=True):
-            if variable.role == "result":
-                donor.append(column)
-            elif variable.role == "ingredient" and sd(column):
-                typical = _TYPICAL_SHARE * (terms @ column).mean() + _TYPICAL_KG
-                plain.append(standardised(column, typical))
-            elif variable.role == "factor" and sd(column):
-                scale = _LEVEL_SD if variable.is_text else _NUMERIC_FACTOR_SD / sd(column)
-                physical.append(column * scale)
-                slopes.append(0)
-                typical = _TYPICAL_LEVEL if variable.is_text else 2 * sd(column)
-                plain.append(standardised(column, typical))
-
-        weights = np.column_stack([*physical, *plain, *donor])
-        first_plain, first_donor = len(physical), len(physical) + len(plain)
-        widest = np.argsort([-sd(column) for column in plain], kind="stable")[:_MOST_INTERACTING]
-        pairs = list(combinations(first_plain + np.sort(widest), 2))
+        # Every numeric feature is a weighted sum of these: the logarithms, then the inputs.
+        terms = np.hstack([np.log(inputs @ sums + offsets), inputs])
+        of_log, of_input = np.split(np.eye(terms.shape[1]), [len(sides)])
+        law, slopes, plain = [], {}, []
+        for ratio, weights in zip(ratios, of_log[::2] - of_log[1::2], strict=True):
+            if ratio.name == PASTE or np.ptp(terms @ weights) > 1e-9:  # less is rounding
+                law.append(weights * ratio.unit)
+                slopes[ratio.name] = ratio.slope / ratio.unit if measured is STRENGTH else 0
+                if ratio.name in (PASTE, WATER):
+                    plain.append(weights / max((terms @ weights).std(), _LEAST_SHARE))
+        ratio_count, categories = len(plain), []
+        for at, (variable, values) in enumerate(zip(variables, inputs.T, strict=True)):
+            if variable.role == "result":  # the estimate of the property that this borrows from
+                law.append(of_input[at] * measured.donor_slope_sd / measured.spread)
+                slopes[variable.name] = measured.donor_slope / measured.donor_slope_sd
+            elif variable.role not in ("ingredient", "factor") or not np.ptp(values):
+                continue
+            elif variable.is_text:
+                categories.append(at)
+            else:
+                least = _LEAST_SHARE * values.mean() * (variable.role == "ingredient")
+                plain.append(of_input[at] / max(values.std(), least))
+        weights, levels = np.column_stack([*law, *plain]), Levels.of(categories, inputs)
+        numbers = terms @ weights
+        centre, first = numbers.mean(axis=0), len(law) + ratio_count
+        low, high = (end(numbers - centre, axis=0)[first:] for end in (np.min, np.max))
         return cls(
-            encoding,
             sums,
             offsets,
             weights[: len(sides)],
             weights[len(sides) :],
-            (terms @ weights).mean(axis=0),
-            slice(0, first_plain),
-            slice(first_plain, first_donor),
-            slice(first_plain + ratio_count, first_donor),
-            slice(first_donor, None),
-            np.array(slopes),
-            np.array(pairs, dtype=np.intp).reshape(-1, 2).T,
+            centre,
+            levels,
+            slopes,
+            slice(first, len(centre) + len(levels.column)),
+            np.r_[: len(plain), len(plain) + np.searchsorted(categories, levels.column)],
+            np.tile(np.arange(first, len(centre)), _BUMPS),
+            np.linspace(low, high, _BUMPS).ravel(),
+            np.tile(np.maximum(high - low, 2) / (_BUMPS - 1), _BUMPS),
         )

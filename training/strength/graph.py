@@ -51,18 +51,24 @@ class Graph:
     def lines(self, value: str, which: ArrayLike) -> str:
         return self("Gather", value, np.atleast_1d(which), axis=0)
 
+    def span(self, value: str, lines: slice) -> str:
+        return self("Slice", value, [lines.start], [lines.stop], [0])
+
     def stack(self, *values: str) -> str:
         return self("Concat", *values, axis=0)
 
     def as_numbers(self, truths: str) -> str:
         return self("Cast", truths, to=onnx.TensorProto.DOUBLE)
 
-    def embed(self, model: onnx.ModelProto, value: str) -> str:
-        """Apply a converted model of one input and one output, which has a line for each row."""
+    def embed(self, model: onnx.ModelProto, value: str, outputs: int = 1) -> str:
+        """Apply a converted regressor, which takes a line for each row."""
         inner = compose.add_prefix(model, f"m{len(self._nodes)}_").graph
         self._nodes += [helper.make_node("Transpose", [value], [inner.input[0].name]), *inner.node]
         self._constants += inner.initializer
-        return self("Transpose", inner.output[0].name)
+        result = inner.output[0].name
+        if outputs > 1:  # skl2onnx gives them all in one column
+            result = self("Reshape", result, [-1, outputs])
+        return self("Transpose", result)
 
     def finish(self, answers: str, output_count: int) -> bytes:
         double = onnx.TensorProto.DOUBLE

@@ -12,8 +12,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from service.core.arrays import Floats, Ints, Texts
+from service.concrete.mix import rows_of
+from service.concrete.records import Batch, batches_in
+from service.core.arrays import Floats, Ints
 from service.core.variable import Variable
+from training.dataset import Dataset
 from training.strength.results import codes
 
 FEWEST_MIXES = 3  # so that a held-out mix leaves two to tell a slope
@@ -33,20 +36,34 @@ _NEIGHBOURS = 16  # links from each recipe: enough to connect a crowd
 _WIDEST_MIX_STEPS = 15  # a dense trial design links up from end to end, yet is not one mix
 _ROUNDING_KG = 2.5  # two records of one batch can differ by this much
 _MOST_REPLICATES = 12  # more tests than this at one age are of several castings
+# A mix that was cast on this many days is in production. The dates of trials alone are not used,
+# because each day has its own mixes, and a change with time could not be told from theirs.
+_PRODUCTION_DAYS = 5
 
 
 class Groups(NamedTuple):
     mix: Ints
     batch: Ints
+    cast_day: Floats  # see `Results.cast_day`
     reused_ids: list[str]  # those that name several recipes
 
 
-def group(variables: Sequence[Variable], inputs: Floats, mix_ids: Texts) -> Groups:
+def _stated_batches(data: Dataset) -> list[Batch]:
+    """Each row's batch, as a review would read it."""
+    rows = rows_of({}, len(data))
+    rows.labels = data.texts
+    return batches_in(rows)
+
+
+def group(variables: Sequence[Variable], inputs: Floats, data: Dataset) -> Groups:
     """`inputs` has a column for each variable, the last of which is the age."""
     masses = inputs[:, [variable.role == "ingredient" for variable in variables]]
     recipes, recipe = np.unique(_in_steps(variables, inputs), axis=0, return_inverse=True)
-    named = mix_ids != ""
-    id_number = codes(mix_ids.astype(str))
+    stated = _stated_batches(data)
+    mix_ids = np.array([batch.mix_id for batch in stated])
+    dates = np.array([batch.cast_date for batch in stated], dtype="datetime64[D]")
+    named, day = mix_ids != "", np.where(np.isnat(dates), -np.inf, dates.astype(float))
+    id_number = codes(mix_ids)
     name = _names_split_by_recipe(id_number, _mass_steps(masses))
     by_name = np.column_stack([recipe, len(recipes) + name])[named]
     itself = np.column_stack([recipe, recipe])
@@ -54,15 +71,21 @@ def group(variables: Sequence[Variable], inputs: Floats, mix_ids: Texts) -> Grou
     if len(np.unique(mix)) < FEWEST_MIXES:  # a narrow programme, whose steps are meant
         mix = _components(np.vstack([itself, by_name]))[recipe]
 
-    label = codes(np.where(named, len(inputs) + name, mix))
+    label = codes(np.column_stack([np.where(named, len(inputs) + name, mix), day]))
     reweighed = _extent(masses, label)[label] > _ROUNDING_KG
     batch = codes(np.column_stack([label, np.where(reweighed, codes(masses), -1)]))
     at_one_age = codes(np.column_stack([batch, inputs[:, masses.shape[1] :]]))
     pooled = np.isin(batch, batch[np.bincount(at_one_age)[at_one_age] > _MOST_REPLICATES])
-    batch = codes(np.where(pooled, len(inputs) + np.arange(len(inputs)), batch))
+    batch = np.where(pooled, len(inputs) + np.arange(len(inputs)), batch)
+    key = codes(np.array([one.key for one in stated]))
+    batch = codes(np.where([one.is_named for one in stated], 2 * len(inputs) + key, batch))
+
+    castings = np.unique(np.column_stack([mix, day])[np.isfinite(day)], axis=0)
+    if np.bincount(castings[:, 0].astype(int)).max(initial=0) < _PRODUCTION_DAYS:
+        day[:] = -np.inf
 
     reused = named & (_extent(mix[:, None].astype(float), id_number)[id_number] > 0)
-    return Groups(codes(mix), batch, list(dict.fromkeys(mix_ids[reused].tolist())))
+    return Groups(codes(mix), batch, day, list(dict.fromkeys(mix_ids[reused].tolist())))
 
 
 def _mass_steps(masses: Floats) -> Floats:

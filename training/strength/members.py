@@ -1,41 +1,30 @@
-"""The network and the support vector regression, each fitted to what the process's trend leaves.
+"""The network and the support vector regression of the default method.
 
-A dozen mixes would choose among settings largely by chance, so neither member searches for any.
-Both take from the process how noisy the results are, and how much each input matters.
+Each takes the place of the process's curves and smooth term, and so learns for itself how a mix's
+level departs from the law. They share the process's growth with age. A dozen mixes would choose
+settings by chance, so both take from the process the noise and each input's relevance.
 """
 
-from typing import Any, NamedTuple, Self
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.svm import SVR
 
 from service.core.arrays import Floats
-from training.strength.ageing import (
-    EARLY_GROWTH,
-    KNOTS,
-    LATE_GROWTH,
-    LEVEL,
-    REFERENCE_DAYS,
-    knot_weights,
-)
-from training.strength.network import Examples, committee
+from training.strength.ageing import KNOTS, REFERENCE_KNOT
+from training.strength.network import epochs, leading_directions
 from training.strength.process import Process
+from training.strength.results import means
 from training.strength.surface import KernelUnits, Surface, TanhUnits
 
-# The figures here are round ones, chosen on the data sets of benchmarks/strength_accuracy.py.
-# Weight decay is the noise's variance over the prior variance of a weight (MacKay 1992). The least
-# keeps a network smooth between tests that have next to no noise.
-_WEIGHT_VARIANCE, _LEAST_DECAY = 1 / 3, 0.2
+# Weight decay is the noise's variance over the prior variance of a weight (MacKay 1992), with a
+# least value for tests that have next to no noise. The decay, not the size, limits what is learnt.
+_HIDDEN, _EPOCHS, _LEAST_DECAY, _WEIGHT_VARIANCE = 6, 12, 0.2, 0.3
 # The SVR's tube follows the noise, as in Cherkassky and Ma (2004), and C goes inversely with it.
-_TUBE_SHARE, _GAMMA = 0.3, 0.25
-_THINNING = (1e-3, 192)  # see `KernelUnits.thinned`
-
-_GROWTH_SHARE = 0.3  # mixes differ about a third as much in growth as in level
-_LOG_AGE_UNIT = 3.5  # from 3 to 100 days, which then counts like one input's unit
-_INPUT_SDS = 2.1  # an input's unit, which keeps tanh and the SVR's kernel in their useful range
-_LEAST_INPUT_SD = 0.01  # an input that varies less is weighing error, and is not blown up
-_LEAST_TARGET_SD = 0.02  # likewise for what the trend leaves
-_NOISE_LIMITS = (0.05, 1.5)  # as a share of that; beyond them a fit is slow, or learns nothing
+_TUBE_SHARE, _GAMMA = 0.3, 1.0
+_THINNING = (1e-3, 128)  # see `KernelUnits.thinned`
+_LEAST_NOISE = 0.05  # as a share of what is to be learnt; with less, the SVR is slow
 
 
 class Member(NamedTuple):
@@ -43,78 +32,48 @@ class Member(NamedTuple):
     settings: dict[str, Any]
 
 
-class Residuals(NamedTuple):
-    """For each cell, what the trend leaves, with inputs and target scaled to about unit size."""
+class Remainder:
+    """What the law leaves of each batch's level, with inputs and target scaled to unit size."""
 
-    gp: Surface
-    columns: slice  # of the features: both views of the mix
-    units: Floats  # of those features
-    inputs: Floats
-    age_days: Floats
-    size: float  # the target's unit, on the fitted scale
-    target: Floats
-    noise: float  # the standard deviation of a typical cell, in that unit
-    weights: Floats  # less for a cell that is noisier than that
+    def __init__(self, process: Process) -> None:
+        observed, gp = process.observed, process.surface
+        self._columns, series = observed.frame.features.plain, observed.series
+        # The process without its curves, and without its smooth term's level at 28 days.
+        trend = gp.trend.copy()
+        trend[1 + len(observed.frame.slopes) :] = 0
+        growth = gp.readouts[process.units] - gp.readouts[process.units][:, [REFERENCE_KNOT]]
+        rest = Surface(trend, {process.units: growth})
+        at_knots = rest(observed.features, np.hstack(list(observed.basis.values())))
+        fitted = (at_knots * observed.knot_weights).sum(axis=1) + observed.steps @ process.drift
+        left = means(observed.value - fitted, series)
+        self._rest, self._mean = rest, left.mean()
+        noise = process.noise_of_a_series()
+        self._size = max(left.std(), noise)
+        self._target = (left - self._mean) / self._size
+        self._noise = max(noise / self._size, _LEAST_NOISE)
+        # In all, the inputs vary by 1, unless they hardly vary at all.
+        points, lengths = means(observed.plain, series), process.found.lengths
+        self._units = lengths * np.sqrt(max((points / lengths).var(0).sum(), lengths.min() ** -2))
+        self._inputs = points / self._units
 
-    @classmethod
-    def of(cls, process: Process, gp: Surface) -> Self:
-        observed, lengths = process.observed, process.hyperparameters.lengths
-        columns = slice(0, gp.features.plain.stop)
-        features = observed.features[:, columns]
-        units = _INPUT_SDS * (features.std(axis=0) + _LEAST_INPUT_SD)
-        units[gp.features.plain] *= lengths / np.exp(np.log(lengths).mean())
-        trend = (gp.trend_terms(observed.features) @ gp.trend * observed.knot_weights).sum(axis=1)
-        residual = observed.value - trend
-        size = max(float(residual.std()), _LEAST_TARGET_SD)
-        weights = 1 / process.relative_noise
-        return cls(
-            gp,
-            columns,
-            units,
-            features / units,
-            observed.age_days,
-            size,
-            residual / size,
-            float(np.clip(process.typical_noise() / size, *_NOISE_LIMITS)),
-            weights / weights.mean(),
-        )
+    def network(self, rng: np.random.Generator) -> Member:
+        directions = leading_directions(self._inputs)
+        decay = _LEAST_DECAY + self._noise**2 / _WEIGHT_VARIANCE
+        training = epochs(self._inputs @ directions, self._target, _HIDDEN, decay, rng)
+        *_, (hidden, output) = islice(training, _EPOCHS)
+        layer = TanhUnits(self._columns, directions @ hidden[1:] / self._units[:, None], hidden[0])
+        readout = self._size * np.outer(output[1:], np.ones(len(KNOTS)))
+        surface = self._rest.plus(self._mean + self._size * output[0], layer, readout)
+        return Member(surface, {"hidden": _HIDDEN})
 
-
-def shifted(trend: Floats, by: Floats | float) -> Floats:
-    """With this added to its first term, which is 1."""
-    return np.vstack([trend[0] + by, trend[1:]])
-
-
-def network(left: Residuals, rng: np.random.Generator) -> Member:
-    """From the mix to a correction of the trend's level and its two growths."""
-    shapes = np.column_stack([LEVEL, _GROWTH_SHARE * EARLY_GROWTH, _GROWTH_SHARE * LATE_GROWTH])
-    shapes = shapes if np.ptp(left.age_days) else shapes[:, :1]
-    root = np.sqrt(left.weights)  # weighted least squares, by scaling each line
-    at_cells = knot_weights(left.age_days) @ shapes
-    examples = Examples(left.inputs, root[:, None] * at_cells, root * left.target)
-    decay = _LEAST_DECAY + left.noise**2 / _WEIGHT_VARIANCE
-    hidden, output = committee(examples, decay, rng)
-    readout = left.size * output @ shapes.T
-    layer = TanhUnits(left.columns, hidden[1:] / left.units[:, None], hidden[0])
-    surface = Surface(left.gp.features, shifted(left.gp.trend, readout[0]), layer, readout[1:])
-    return Member(surface, {"hidden": hidden.shape[1]})
-
-
-def svr(left: Residuals) -> Member:
-    """Epsilon-SVR with a Gaussian kernel, from the mix and log age to a correction of the trend."""
-
-    def time(days: Floats) -> Floats:
-        tested = days.clip(left.age_days.min(), left.age_days.max())
-        return np.log(tested / REFERENCE_DAYS) / _LOG_AGE_UNIT
-
-    fitted = SVR(
-        C=round(1 / left.noise, 2), epsilon=round(_TUBE_SHARE * left.noise, 3), gamma=_GAMMA
-    )
-    fitted.fit(np.column_stack([left.inputs, time(left.age_days)]), left.target, left.weights)
-    kernels, readout = at_knots(fitted, left.columns, left.units, time(KNOTS), *_THINNING)
-    trend = shifted(left.gp.trend, left.size * fitted.intercept_[0])
-    surface = Surface(left.gp.features, trend, kernels, left.size * readout)
-    return Member(surface, svr_settings(fitted))
+    def svr(self) -> Member:
+        """Epsilon-SVR with a Gaussian kernel."""
+        tube = round(_TUBE_SHARE * self._noise, 3)
+        fitted = SVR(C=round(1 / self._noise, 2), epsilon=tube, gamma=_GAMMA)
+        fitted.fit(np.pad(self._inputs, ((0, 0), (0, 1))), self._target)  # all at one age
+        kernels, readout = at_knots(fitted, self._columns, self._units, 0 * KNOTS, *_THINNING)
+        bias = self._mean + self._size * fitted.intercept_[0]
+        return Member(self._rest.plus(bias, kernels, self._size * readout), svr_settings(fitted))
 
 
 def at_knots(

@@ -7,8 +7,7 @@ import numpy as np
 from service.concrete.catalogue import Property
 from service.concrete.regressor import Z, from_scale
 from service.core.arrays import Floats
-from training.strength.calibration import HeldOut
-from training.strength.validation import Fitted
+from training.strength.validation import Fitted, HeldOut
 
 Metrics = dict[str, float | None]
 
@@ -55,7 +54,7 @@ def scores(measured: Property, held: HeldOut) -> Metrics:
 def for_card(fitted: Fitted) -> dict[str, Any]:
     results, later = fitted.results, fitted.from_break
     measured = results.measured
-    return {
+    figures = {
         "mixes": results.mixes,
         "batches": results.batches,
         "folds": len(fitted.folds),
@@ -68,3 +67,9 @@ def for_card(fitted: Fitted) -> dict[str, Any]:
             for name, estimates in fitted.members.items()
         },
     }
+    if fitted.forward.any():
+        forward = HeldOut._make(column[fitted.forward] for column in fitted.from_mix)
+        figures["held_out_forward"] = scores(measured, forward)
+    if np.isfinite(latest := results.cast_day.max()):
+        figures["evidence_ends"] = str(np.datetime64(int(latest), "D"))
+    return figures

@@ -8,116 +8,88 @@ from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.linalg import lapack
+from sklearn.utils.extmath import randomized_svd
 
 from service.core.arrays import Floats, Mask
 
 PAPER_SIZES = (3, 7, 14, 15, 25, 43)  # the paper chose 14, 15 and 43
-_PAPER_EPOCHS, _MAX_FAIL = 2000, 3  # the paper's: it stops after three failures to improve
-_PAPER_RESTARTS = 3
-# The default: weight decay, not the number of units, limits what each network can learn.
-_NETWORKS, _HIDDEN = 5, 6
-_EPOCHS = 40  # with weight decay, the error has settled by then
+_PAPER_EPOCHS, _MAX_FAIL, _PAPER_RESTARTS = 2000, 3, 3  # it stops after three failures to improve
 # Marquardt's (1963) schedule, with the usual settings: tenfold steps between these limits.
 _FIRST_DAMPING, _MIN_DAMPING, _MAX_DAMPING = 1e-3, 1e-12, 1e10
 _EXACT_FIT = 1e-7
+_MOST_INPUTS = 16  # a step costs the cube of the weights, so many levels must not mean many inputs
 
 
-def affine(values: Floats) -> Floats:
+def _affine(values: Floats) -> Floats:
     """With a first column of ones, for the biases."""
-    return np.column_stack([np.ones(len(values)), values])
+    return np.concatenate([np.ones((len(values), 1)), values], axis=1)
 
 
-class Examples(NamedTuple):
-    """The target is the sum of the network's outputs, each times its column of `shapes`."""
-
-    inputs: Floats
-    shapes: Floats
-    target: Floats
-
-    def take(self, rows: Mask) -> "Examples":
-        return Examples(*(part[rows] for part in self))
+def leading_directions(inputs: Floats) -> Floats:
+    """A matrix that leaves few inputs as they are, and takes many to their principal components."""
+    if inputs.shape[1] <= _MOST_INPUTS:
+        return np.eye(inputs.shape[1])
+    return randomized_svd(inputs - inputs.mean(axis=0), _MOST_INPUTS, random_state=0)[2].T
 
 
 class Network(NamedTuple):
-    hidden: Floats  # the first line of each matrix holds the biases
-    output: Floats
+    hidden: Floats  # its first line holds the biases
+    output: Floats  # its first number is the bias
 
-    def predict(self, examples: Examples) -> Floats:
-        units = affine(np.tanh(affine(examples.inputs) @ self.hidden))
-        return (units @ self.output * examples.shapes).sum(axis=1)
+    def predict(self, inputs: Floats) -> Floats:
+        return np.tanh(inputs @ self.hidden[1:] + self.hidden[0]) @ self.output[1:] + self.output[0]
 
-    def error(self, examples: Examples) -> float:
-        return float(np.square(self.predict(examples) - examples.target).sum())
+    def jacobian(self, inputs: Floats) -> Floats:
+        units = np.tanh(inputs @ self.hidden[1:] + self.hidden[0])
+        back = _affine(inputs)[:, :, None] * (self.output[1:] * (1 - units**2))[:, None]
+        return np.concatenate([back.reshape(len(inputs), -1), _affine(units)], axis=1)
 
-    def jacobian(self, examples: Examples) -> Floats:
-        inputs = affine(examples.inputs)
-        units = np.tanh(inputs @ self.hidden)
-        back = examples.shapes @ self.output[1:].T * (1 - units**2)
-        pairs = (inputs, back), (affine(units), examples.shapes)
-        return np.hstack([(a[:, :, None] * b[:, None]).reshape(len(a), -1) for a, b in pairs])
-
-    @property
-    def flat(self) -> Floats:
-        return np.r_[self.hidden.ravel(), self.output.ravel()]
-
-    def moved(self, step: Floats) -> "Network":
-        hidden, output = np.split(self.flat + step, [self.hidden.size])
-        return Network(hidden.reshape(self.hidden.shape), output.reshape(self.output.shape))
+    @classmethod
+    def of(cls, flat: Floats, size: int) -> "Network":
+        return cls(flat[: -size - 1].reshape(-1, size), flat[-size - 1 :])
 
 
 def epochs(
-    examples: Examples, size: int, decay: float, rng: np.random.Generator
+    inputs: Floats, target: Floats, size: int, decay: float, rng: np.random.Generator
 ) -> Iterator[Network]:
     """The network at a random start, and after every step that lowers its penalised error."""
-    inputs, outputs = examples.inputs.shape[1] + 1, examples.shapes.shape[1]
+    lines = inputs.shape[1] + 1
     # The first weights put each unit where tanh bends, and leave the output near zero.
-    network = Network(
-        rng.normal(0, 1.5 / np.sqrt(inputs), (inputs, size)),
-        rng.normal(0, 0.1, (size + 1, outputs)),
-    )
+    flat = np.r_[rng.normal(0, 1.5 / np.sqrt(lines), lines * size), rng.normal(0, 0.1, size + 1)]
 
-    def loss(candidate: Network) -> float:
-        return candidate.error(examples) + decay * float(candidate.flat @ candidate.flat)
+    def loss(weights: Floats) -> float:
+        errors = Network.of(weights, size).predict(inputs) - target
+        return float(errors @ errors + decay * weights @ weights)
 
-    damping, lowest = _FIRST_DAMPING, loss(network)
+    damping, lowest, identity = _FIRST_DAMPING, loss(flat), np.eye(len(flat))
     while damping < _MAX_DAMPING and lowest > _EXACT_FIT:
-        yield network
-        jacobian = network.jacobian(examples)
-        curvature, identity = jacobian.T @ jacobian, np.eye(jacobian.shape[1])
-        downhill = jacobian.T @ (examples.target - network.predict(examples)) - decay * network.flat
+        yield (network := Network.of(flat, size))
+        jacobian = network.jacobian(inputs)
+        curvature = jacobian.T @ jacobian
+        downhill = jacobian.T @ (target - network.predict(inputs)) - decay * flat
         while damping < _MAX_DAMPING:
-            try:
-                factor = cho_factor(curvature + (damping + decay) * identity, check_finite=False)
-                moved = network.moved(cho_solve(factor, downhill, check_finite=False))
-            except LinAlgError:  # too little damping for rounding
-                moved = network
-            if (value := loss(moved)) < lowest * (1 - 1e-9):
-                network, lowest, damping = moved, value, max(damping / 10, _MIN_DAMPING)
+            _, step, singular = lapack.dposv(curvature + (damping + decay) * identity, downhill)
+            if not singular and (value := loss(flat + step)) < lowest * (1 - 1e-9):
+                flat, lowest, damping = flat + step, value, max(damping / 10, _MIN_DAMPING)
                 break
             damping *= 10
-    yield network
+    yield Network.of(flat, size)
 
 
-def early_stopped(examples: Examples, checking: Mask, rng: np.random.Generator) -> Network:
+def early_stopped(
+    inputs: Floats, target: Floats, checking: Mask, rng: np.random.Generator
+) -> Network:
     """The paper's recipe: of all sizes and restarts, the best on the checking rows."""
-    training, checks = examples.take(~checking), examples.take(checking)
     candidates = []
     for size, _ in product(PAPER_SIZES, range(_PAPER_RESTARTS)):
         seen: list[tuple[float, Network]] = []
-        for network in islice(epochs(training, size, 0, rng), _PAPER_EPOCHS):
-            seen.append((network.error(checks), network))
+        training = epochs(inputs[~checking], target[~checking], size, 0, rng)
+        for network in islice(training, _PAPER_EPOCHS):
+            errors = network.predict(inputs[checking]) - target[checking]
+            seen.append((float(errors @ errors), network))
             best = min(range(len(seen)), key=lambda epoch: seen[epoch][0])
             if len(seen) - best > _MAX_FAIL:
                 break
         candidates.append(seen[best])
     return min(candidates, key=lambda candidate: candidate[0])[1]
-
-
-def committee(examples: Examples, decay: float, rng: np.random.Generator) -> Network:
-    """The mean of several networks from random starts (Perrone and Cooper 1993), as one network."""
-    networks = [
-        list(islice(epochs(examples, _HIDDEN, decay, rng), _EPOCHS))[-1] for _ in range(_NETWORKS)
-    ]
-    output = [sum(one.output[:1] for one in networks), *(one.output[1:] for one in networks)]
-    return Network(np.hstack([one.hidden for one in networks]), np.vstack(output) / _NETWORKS)

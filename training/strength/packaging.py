@@ -41,8 +41,9 @@ def pack(fitted: Fitted, screened: Screened, rng: np.random.Generator) -> Packed
     padded = np.pad(without_donor, ((0, 0), (0, len(results.variables) - without_donor.shape[1])))
     region = Region.of(supported, np.vstack([padded, opposed.inputs]))
     inputs = _rows_to_check(supported, rng)
-    served = (*fitted.predict(inputs), region.distance(inputs), *ensemble.each(inputs).T)
-    weights = dict(zip(ensemble.members, fitted.calibration.weights.tolist(), strict=True))
+    found = ensemble.predict(inputs)
+    served = (found.mean, found.sd(fitted.factors), region.distance(inputs), *found.members.T)
+    weights = dict(zip(ensemble.members, ensemble.weights.tolist(), strict=True))
     parameters: dict[str, Any] = {
         "members": {n: {"weight": weights[n], **m.settings} for n, m in ensemble.members.items()},
         "ingredient_sets": ingredient_sets(supported),
@@ -50,7 +51,7 @@ def pack(fitted: Fitted, screened: Screened, rng: np.random.Generator) -> Packed
     if results.measured.donor:
         parameters["donor"] = results.measured.donor
     if ensemble.never_falls:
-        parameters["ageing"] = ensemble.ageing(fitted.calibration).model_dump()
+        parameters["ageing"] = ensemble.ageing(fitted.factors, fitted.after_break).model_dump()
         parameters["tested_mixes"] = _tested_mixes(supported, rng)
     target = ExportedTarget(
         domain=ranges(results),
@@ -64,13 +65,14 @@ def pack(fitted: Fitted, screened: Screened, rng: np.random.Generator) -> Packed
         for part in (screened.contested, opposed)
         for first in np.unique(part.mix, return_index=True)[1]
     ]
-    return Packed(target, export(ensemble, fitted.calibration, region), contested_rows)
+    return Packed(target, export(ensemble, fitted.factors, region), contested_rows)
 
 
 def _contradicted(fitted: Fitted) -> Mask:
     """The results of each mix that the final model misses as a whole, although it has seen them."""
     results = fitted.results
-    mean, sd = fitted.predict(results.inputs)
+    found = fitted.ensemble.predict(results.inputs, results.cast_day)
+    mean, sd = found.mean, found.sd(fitted.factors)
     gap, z = (np.abs(means((results.scaled - mean) / unit, results.mix)) for unit in (1, sd))
     missed = (z > _CONTRADICTED_Z) & (gap > _CONTRADICTED_SCATTERS * results.measured.test_sd)
     return missed[results.mix] & (missed.mean() < 0.5)  # or no mix would be left to stand on

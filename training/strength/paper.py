@@ -9,11 +9,12 @@ from sklearn.svm import SVR
 
 from service.core.arrays import Floats
 from training.strength.ageing import KNOTS
-from training.strength.members import Member, at_knots, shifted, svr_settings
-from training.strength.network import Examples, early_stopped
-from training.strength.prior import Transform
+from training.strength.features import Features
+from training.strength.members import Member, at_knots, svr_settings
+from training.strength.network import early_stopped, leading_directions
+from training.strength.observations import Transform
 from training.strength.results import Results
-from training.strength.surface import KernelUnits, Surface, TanhUnits
+from training.strength.surface import Surface, TanhUnits, Units
 
 # Both fits grow faster than their rows, and gain little beyond this many.
 _MOST_ROWS, _MOST_SEARCH_ROWS = 2000, 900
@@ -37,51 +38,46 @@ class _MinMax(NamedTuple):
         return (values - self.middle) / self.half
 
 
-class _PaperRows:
+class Paper:
     """Raw amounts, age and result, each scaled to run from -1 to 1."""
 
     def __init__(
-        self, results: Results, transform: Transform, gp: Surface, rng: np.random.Generator
+        self, results: Results, transform: Transform, features: Features, rng: np.random.Generator
     ) -> None:
-        self.rows = rows = results.take(results.sample_rows(_MOST_ROWS, rng))
-        self.columns = gp.features.amounts
-        amounts, fitted = gp.features(rows.inputs)[:, self.columns], transform(rows.scaled)
-        self.amounts, age = _MinMax.of(amounts), _MinMax.of(rows.age_days)
-        self.result = _MinMax.of(fitted)
-        self.inputs = np.column_stack([self.amounts(amounts), age(rows.age_days)])
-        self.target = self.result(fitted)
-        self.knots = age(KNOTS.clip(rows.age_days.min(), rows.age_days.max()))
-        self._gp = gp
+        self._rows = rows = results.take(results.sample_rows(_MOST_ROWS, rng))
+        self._rng, self._columns, values = rng, features.amounts, features(rows.inputs)
+        amounts, fitted = values[:, self._columns], transform(rows.scaled)
+        self._amounts, age = _MinMax.of(amounts), _MinMax.of(rows.age_days)
+        self._result = _MinMax.of(fitted)
+        self._inputs = np.column_stack([self._amounts(amounts), age(rows.age_days)])
+        self._target = self._result(fitted)
+        self._knots = age(KNOTS.clip(rows.age_days.min(), rows.age_days.max()))
+        self._zero = Surface(np.zeros((features.trend_terms(values).shape[1], len(KNOTS))), {})
 
-    def surface(self, units: TanhUnits | KernelUnits, readout: Floats, bias: float) -> Surface:
-        level = shifted(np.zeros_like(self._gp.trend), self.result.middle + self.result.half * bias)
-        return Surface(self._gp.features, level, units, self.result.half * readout)
+    def _surface(self, bias: float, units: Units, readout: Floats) -> Surface:
+        middle, half = self._result
+        return self._zero.plus(middle + half * bias, units, half * readout)
 
+    def network(self) -> Member:
+        """A fifth of the mixes check it, for early stopping."""
+        checking = next(self._rows.folds(_FOLDS, self._rng))
+        directions = leading_directions(self._inputs)
+        hidden, output = early_stopped(self._inputs @ directions, self._target, checking, self._rng)
+        of_inputs = directions @ hidden[1:]
+        weights = of_inputs[:-1] / self._amounts.half[:, None]
+        # At a fixed age, age is part of the bias, so the hidden layer is laid out once for each.
+        ages, age_of_knot = np.unique(self._knots, return_inverse=True)
+        biases = hidden[0] - self._amounts.middle @ weights + np.outer(ages, of_inputs[-1])
+        layers = TanhUnits(self._columns, np.tile(weights, len(ages)), biases.ravel())
+        readout = np.kron(np.eye(len(ages))[:, age_of_knot], output[1:, None]).astype(float)
+        return Member(self._surface(output[0], layers, readout), {"hidden": hidden.shape[1]})
 
-def network(
-    results: Results, transform: Transform, gp: Surface, rng: np.random.Generator
-) -> Member:
-    """A fifth of the mixes check it, for early stopping."""
-    paper = _PaperRows(results, transform, gp, rng)
-    examples = Examples(paper.inputs, np.ones((len(paper.target), 1)), paper.target)
-    hidden, output = early_stopped(examples, next(paper.rows.folds(_FOLDS, rng)), rng)
-    weights = hidden[1:-1] / paper.amounts.half[:, None]
-    biases = hidden[0] - paper.amounts.middle @ weights
-    # At a fixed age, age is part of the bias, so the hidden layer is laid out once for each.
-    ages, age_of_knot = np.unique(paper.knots, return_inverse=True)
-    layers = TanhUnits(
-        paper.columns, np.tile(weights, len(ages)), (biases + np.outer(ages, hidden[-1])).ravel()
-    )
-    readout = np.kron(np.eye(len(ages))[:, age_of_knot], output[1:]).astype(float)
-    return Member(paper.surface(layers, readout, output[0, 0]), {"hidden": hidden.shape[1]})
-
-
-def svr(results: Results, transform: Transform, gp: Surface, rng: np.random.Generator) -> Member:
-    paper = _PaperRows(results, transform, gp, rng)
-    fitted = _searched_svr(paper.rows, paper.inputs, paper.target, rng)
-    kernels, readout = at_knots(fitted, paper.columns, paper.amounts.half, paper.knots, *_THINNING)
-    kernels = replace(kernels, centres=kernels.centres + paper.amounts.middle)
-    return Member(paper.surface(kernels, readout, fitted.intercept_[0]), svr_settings(fitted))
+    def svr(self) -> Member:
+        fitted = _searched_svr(self._rows, self._inputs, self._target, self._rng)
+        middle, half = self._amounts
+        kernels, readout = at_knots(fitted, self._columns, half, self._knots, *_THINNING)
+        kernels = replace(kernels, centres=kernels.centres + middle)
+        return Member(self._surface(fitted.intercept_[0], kernels, readout), svr_settings(fitted))
 
 
 def _searched_svr(rows: Results, inputs: Floats, target: Floats, rng: np.random.Generator) -> SVR:

@@ -2,13 +2,13 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import combinations, cycle
+from itertools import combinations, cycle, product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from scipy.stats import norm
 
 from service.concrete.catalogue import AGE, Property
@@ -20,25 +20,37 @@ from training.strength.analyses import ERRORS_PCT, Analyses
 from training.strength.validation import Fitted
 
 _BLUE, _ORANGE, _GREY = "#1f6091", "#c8641b", "#7a8793"
-_MOST_SWEPT, _MOST_PAIRED = 12, 3  # inputs; three give three pairs, which fill one line
-_LABEL_WIDTH = 26  # characters that fit under a third of a figure
+_MOST_RANKED, _MOST_SWEPT, _MOST_PAIRED = (
+    24,
+    12,
+    3,
+)  # inputs; three give three pairs, which fill one line
+_WIDTH, _LABEL_WIDTH = 9, 26  # inches; characters that fit under a third of that
 
 
-def _figure(columns: int, rows: int = 1, height: float = 3.8) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(9, height * rows), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
-    for axes in panels:
+def _figure(
+    columns: int, rows: int = 1, height: float = 3.8, left: float = 0.9, right: float = 0.15
+) -> tuple[Figure, list[Axes]]:
+    """Margins are in inches, about each panel. Working them out would double a report's cost."""
+    figure, panels = Figure(figsize=(_WIDTH, height * rows)), []
+    width, below, above = _WIDTH / columns, 0.7, 0.1
+    for row, column in product(reversed(range(rows)), range(columns)):
+        corner = column * width + left, row * height + below
+        box = np.r_[corner, width - left - right, height - below - above]
+        axes = figure.add_axes(tuple(box / np.tile(figure.get_size_inches(), 2)))
         axes.spines[["top", "right"]].set_visible(False)
+        axes.locator_params(nbins=4)
+        # A label or a title whose place is given spares measuring every tick again.
+        axes.xaxis.set_label_coords(0.5, -0.3 / box[3])
+        axes.yaxis.set_label_coords(-0.65 / box[2], 0.5)
+        axes.set_title("", y=1)
+        panels.append(axes)
     return figure, panels
 
 
-def _text(words: str) -> str:
-    """A site's own name must not be read as a formula."""
-    return words.replace("$", r"\$")
-
-
-def _axis_label(variable: Variable) -> str:
-    return _text(textwrap.fill(variable.description, _LABEL_WIDTH))
+def _wrapped(words: str) -> str:
+    """To fit beside a panel. A site's own name must not be read as a formula."""
+    return textwrap.fill(words, _LABEL_WIDTH, max_lines=2).replace("$", r"\$")
 
 
 def _logarithmic(axes: Axes, which: str) -> None:
@@ -51,7 +63,7 @@ def _logarithmic(axes: Axes, which: str) -> None:
             continue
         axis.set_major_locator(LogLocator(subs=(1, 3) if high > 30 * low else (1, 2, 5)))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(NullLocator())
 
 
 def _dots(count: int) -> dict[str, Any]:
@@ -71,7 +83,7 @@ def held_out(fitted: Fitted) -> Plot:
     left.plot(ends, ends, color=_GREY, linewidth=1)
     left.set(xlabel=f"Measured, {measured.unit}", ylabel=f"Predicted, {measured.unit}")
     _logarithmic(left, "xy" if measured.scale == "log" else "")
-    left.legend()  # framed, or its marks would pass for results
+    left.legend(loc="upper left")  # framed, or its marks would pass for results
     levels = np.linspace(0, 0.99, 100)
     for errors, colour, label in (
         (fitted.from_mix, _BLUE, "From the mix"),
@@ -83,7 +95,7 @@ def held_out(fitted: Fitted) -> Plot:
     right.plot([0, 100], [0, 100], color=_GREY, linewidth=1)
     right.axvline(100 * CONFIDENCE, color=_GREY, linewidth=1, linestyle=":")
     right.set(xlabel="Nominal level of the interval, %", ylabel="Results it held, %")
-    right.legend(frameon=False)
+    right.legend(frameon=False, loc="lower right")
     return Plot(
         figure,
         "Predicted against measured, and coverage. Above the diagonal on the right, the interval "
@@ -104,13 +116,16 @@ def residuals(strength: Fitted) -> Plot:
 
 
 def sensitivity(cosine: Mapping[Variable, float], shuffled: Mapping[Variable, float]) -> Plot:
-    figure, (left, right) = _figure(2, height=max(3.2, 0.3 * len(shuffled)))
-    ranked = sorted(shuffled, key=shuffled.__getitem__)
+    figure, (left, right) = _figure(
+        2, height=max(3.2, 0.4 * min(len(shuffled), _MOST_RANKED)), left=2
+    )
+    ranked = sorted(shuffled, key=shuffled.__getitem__)[-_MOST_RANKED:]
     for axes, values, label in (
         (left, cosine, "Cosine amplitude"),
         (right, shuffled, "MAPE added by shuffling, points"),
     ):
-        axes.barh([_text(v.label) for v in ranked], [values.get(v, 0) for v in ranked], color=_BLUE)
+        axes.barh(range(len(ranked)), [values.get(v, 0) for v in ranked], color=_BLUE)
+        axes.set_yticks(range(len(ranked)), [_wrapped(v.label) for v in ranked], fontsize=9)
         axes.set(xlabel=label)
     return Plot(
         figure,
@@ -121,11 +136,11 @@ def sensitivity(cosine: Mapping[Variable, float], shuffled: Mapping[Variable, fl
 
 
 def measuring_error(errors: Mapping[Variable, Sequence[float]]) -> Plot:
-    figure, (axes,) = _figure(1)
+    figure, (axes,) = _figure(1, right=2.7)
     for (variable, mape), marker in zip(errors.items(), cycle("os^vD<>Px*h")):
-        axes.plot(ERRORS_PCT, mape, marker=marker, markersize=4, label=_text(variable.label))
+        axes.plot(ERRORS_PCT, mape, marker=marker, markersize=4, label=_wrapped(variable.label))
     axes.set(xlabel="Error in measuring one input, %", ylabel="MAPE, %")
-    figure.legend(frameon=False, loc="outside right upper")
+    figure.legend(frameon=False, loc="upper right")
     return Plot(
         figure,
         "The effect of a measuring error in one input. These are training rows, so the level at "
@@ -145,7 +160,7 @@ def sweeps(analyses: Analyses, measured: Property, variables: Sequence[Variable]
         axes.fill_between(values, *band, color=_BLUE, alpha=0.15, linewidth=0)
         axes.plot(values, sweep.predicted, color=_GREY, linestyle=":")
         axes.plot(values, known * sweep.predicted, color=_BLUE)
-        axes.set(xlabel=_axis_label(variable), ylabel=measured.unit, ylim=(0, None))
+        axes.set(xlabel=_wrapped(variable.description), ylabel=measured.unit, ylim=(0, None))
         _logarithmic(axes, "x" if variable.name == AGE.name else "")
     for axes in panels[len(variables) :]:
         axes.remove()
@@ -164,10 +179,10 @@ def surfaces(analyses: Analyses, measured: Property, variables: Sequence[Variabl
     for axes, (across, up) in zip(panels, pairs, strict=True):
         sweep = analyses.sweep(across, up)
         known = np.ma.masked_where(sweep.outside, sweep.predicted)
-        axes.set(xlabel=_axis_label(across), ylabel=_axis_label(up))
+        axes.set(xlabel=_wrapped(across.description), ylabel=_wrapped(up.description))
         if known.count() and np.ptp(known):
-            axes.contourf(*sweep.values, known, cmap="Blues", alpha=0.45)
-            lines = axes.contour(*sweep.values, known, colors=_BLUE, linewidths=0.7)
+            axes.contourf(*sweep.values, known, 5, cmap="Blues", alpha=0.45)
+            lines = axes.contour(*sweep.values, known, 5, colors=_BLUE, linewidths=0.7)
             axes.clabel(lines, fmt="%.5g", fontsize=8, colors="black")
         for side, variable in ("x", across), ("y", up):
             _logarithmic(axes, side if variable.name == AGE.name else "")

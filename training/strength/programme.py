@@ -50,7 +50,9 @@ def dataset(sheet: Submission) -> Dataset:
             return one.batch, recipes[one.row], one.specimen, one.age_days, one.value
 
         given = {identity(one) for one in results if one.field == STRENGTH.name}
-        tests |= {identity(one): [one] for one in breaks if identity(one) not in given}
+        for one in breaks:
+            if identity(one) not in given:
+                tests.setdefault(identity(one), [one])
     if not tests:
         raise InputError("no row has a result yet; fill in strength_mpa")
     source = np.array([own[0].row for own in tests.values()])
@@ -85,15 +87,15 @@ class Programme:
                 columns.append(_category(catalogue.variable(name), texts, data))
         variables, values = zip(*columns, (AGE, data.number(AGE.name)), strict=True)
         inputs = np.column_stack(values)
-        return cls(data, variables, inputs, group(variables, inputs, data.text(MIX_ID.name)))
+        return cls(data, variables, inputs, group(variables, inputs, data))
 
     def results(self, measured: Property) -> Results:
         value, inputs = self.data.number(measured.name), self.inputs.copy()
         unrelated = [not bears_on(variable, measured) for variable in self.variables]
         inputs[:, unrelated] = np.r_[inputs[0, :-1], REFERENCE_DAYS][unrelated]
-        whole = Results(
-            measured, self.variables, inputs, value, *self.groups[:2], np.arange(len(value))
-        )
+        mix, batch, cast_day, _ = self.groups
+        source = np.arange(len(value))
+        whole = Results(measured, self.variables, inputs, value, mix, batch, source, cast_day)
         tested = whole.take(~np.isnan(value))
         return tested if measured.ages or not len(tested) else _without_copies(tested)
 

@@ -1,18 +1,19 @@
 """The applicability domain that a property's results give. `service.concrete.domain` applies it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from sklearn.utils.extmath import randomized_svd
 
 from service.concrete.catalogue import AGE
 from service.concrete.domain import DERIVED, OUTSIDE_DISTANCE, Derived
 from service.core.arrays import Floats, Ints, Mask
 from service.core.domain import Range
-from training.strength.features import Encoding
+from training.strength.features import Levels
 from training.strength.programme import bears_on
 from training.strength.results import Results, codes, means
+from training.strength.surface import squared_distances
 
 # `near` reaches this share of the tested range beyond it, or this share of its top if that is more.
 _NEAR_SPAN, _NEAR_SHARE = 0.3, 0.06
@@ -21,7 +22,8 @@ _YIELD, _NEAR_VOLUME = 0.015, 0.05  # m3; weighing alone moves the volume by the
 # In a direction that was never tried, a mix may still differ by what weighing does: 3% and 1 kg.
 _WEIGHING_SHARE, _WEIGHING_KG = 0.03, 1.0
 _FACTOR_SHARE = 0.1  # likewise for a factor: of its largest value, which is 1 for a level
-_MOST_CENTRES = 160  # bounds the graph's cost
+_NEVER_TRIED = 1e-4  # in its place for a factor that was always zero, or a level never tested
+_MOST_CENTRES, _MOST_DIRECTIONS = 160, 128  # these bound the graph's cost
 _COVERED = 1 / 3  # no further centre is needed once every mix is within this many units of one
 _NEIGHBOUR_QUANTILE = 0.95
 CONTESTED_DISTANCE = OUTSIDE_DISTANCE + 1
@@ -58,6 +60,44 @@ def ingredient_sets(results: Results) -> list[list[str]]:
     return [names[has].tolist() for has in np.unique(results.inputs[:, is_mass] > 0, axis=0)]
 
 
+class Space(NamedTuple):
+    """Ingredients and factors, whitened by the tested mixes' covariance plus `least_sd` squared.
+
+    That covariance is held as its principal directions, and never as a matrix of every two levels.
+    """
+
+    numbers: Ints  # the columns of the numeric inputs
+    levels: Levels
+    origin: Floats
+    least_sd: Floats
+    directions: Floats  # a line for each
+    shrinkage: Floats  # the share of a step along each direction that whitening takes away
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        counted = {
+            at: variable
+            for at, variable in enumerate(results.variables)
+            if variable.role in ("ingredient", "factor") and bears_on(variable, results.measured)
+        }
+        numbers = np.array([at for at, variable in counted.items() if not variable.is_text])
+        levels = Levels.every({at: len(v.levels or ()) for at, v in counted.items()})
+        encoded = np.hstack([results.inputs[:, numbers], levels(results.inputs)])
+        recipes = means(encoded, results.mix)
+        origin, least_sd = recipes.mean(axis=0), _FACTOR_SHARE * np.abs(encoded).max(axis=0)
+        masses = np.flatnonzero([counted[at].role == "ingredient" for at in numbers])
+        least_sd[masses] = _WEIGHING_SHARE * origin[masses] + _WEIGHING_KG
+        least_sd[least_sd == 0] = _NEVER_TRIED
+        scaled = (recipes - origin) / least_sd / np.sqrt(len(recipes))
+        _, sds, directions = randomized_svd(scaled, _MOST_DIRECTIONS, n_iter=2, random_state=0)
+        return cls(numbers, levels, origin, least_sd, directions, 1 - 1 / np.hypot(1, sds))
+
+    def __call__(self, inputs: Floats) -> Floats:
+        encoded = np.hstack([inputs[:, self.numbers], self.levels(inputs)])
+        scaled = (encoded - self.origin) / self.least_sd
+        return scaled - (scaled @ self.directions.T * self.shrinkage) @ self.directions
+
+
 @dataclass(frozen=True)
 class Region:
     """The Mahalanobis distance to the nearest tested mix, in ingredients and factors together.
@@ -66,9 +106,8 @@ class Region:
     nearest-neighbour applicability domain of chemometrics (Sahigara et al. 2012).
     """
 
-    encoding: Encoding
-    origin: Floats
-    whiten: Floats  # from encoded inputs to a space where the distance is Euclidean
+    space: Space
+    unit: float
     centres: Floats
     # Mixes whose own results the model cannot account for. Whatever lies nearer to one of them
     # than to any other tested mix is outside.
@@ -76,31 +115,20 @@ class Region:
 
     @classmethod
     def of(cls, results: Results, contested_inputs: Floats) -> Self:
-        encoding = Encoding.of(results.variables)
-        encoded = encoding(results.inputs)
-        recipes = means(encoded, results.mix)
-        role = np.array([variable.role for variable in encoding.variables])
-        related = [bears_on(variable, results.measured) for variable in encoding.variables]
-        counted, origin = np.isin(role, ("ingredient", "factor")) & related, recipes.mean(axis=0)
-        least_sd = np.where(
-            role == "ingredient",
-            _WEIGHING_SHARE * origin + _WEIGHING_KG,
-            _FACTOR_SHARE * np.maximum(np.abs(encoded).max(axis=0), 1e-9),
-        )
-        covariance = np.cov(recipes[:, counted].T, bias=True) + np.diag(least_sd[counted] ** 2)
-        whiten = np.eye(len(origin))[:, counted] @ np.linalg.inv(np.linalg.cholesky(covariance)).T
-        _, first = np.unique(encoded[:, counted], axis=0, return_index=True)
-        points = (encoded[first] - origin) @ whiten
+        space = Space.of(results)
+        counted = results.inputs[:, np.union1d(space.numbers, space.levels.column)]
+        first = np.unique(codes(counted), return_index=True)[1]
+        points = space(results.inputs[first])
         chosen, unit = _spread_centres(points, codes(results.mix[first]))
-        contested = np.unique((encoding(contested_inputs) - origin) @ whiten / unit, axis=0)
-        return cls(
-            encoding, origin, whiten / unit, points[chosen] / unit, contested[:_MOST_CENTRES]
-        )
+        contested = np.unique(space(contested_inputs), axis=0)
+        return cls(space, unit, points[chosen], contested[:_MOST_CENTRES])
 
     def distance(self, inputs: Floats) -> Floats:
-        points = (self.encoding(inputs) - self.origin) @ self.whiten
-        nearest = cdist(points, self.centres).min(axis=1)
-        to_contested = cdist(points, self.contested).min(axis=1, initial=np.inf)
+        points = self.space(inputs)
+        nearest, to_contested = (
+            np.sqrt(squared_distances(points, centres).min(axis=1, initial=np.inf)) / self.unit
+            for centres in (self.centres, self.contested)
+        )
         return np.maximum(nearest, CONTESTED_DISTANCE * (to_contested < nearest))
 
 

@@ -25,6 +25,7 @@ class Results:
     mix: Ints
     batch: Ints
     source: Ints  # each test's row in the data set
+    cast_day: Floats  # counted from 1970; minus infinity unless the row is of dated production
 
     def __len__(self) -> int:
         return len(self.value)
@@ -54,7 +55,7 @@ class Results:
     def series(self) -> Ints:
         """The specimens of one batch that share their factors, such as its cubes."""
         factors = [variable.role == "factor" for variable in self.variables]
-        return codes(np.column_stack([self.batch, self.inputs[:, factors]]))
+        return codes(np.column_stack([self.batch, self.mix, self.inputs[:, factors]]))
 
     @cached_property
     def cell(self) -> Ints:
@@ -77,6 +78,7 @@ class Results:
             mix=codes(self.mix[rows]),
             batch=codes(self.batch[rows]),
             source=self.source[rows],
+            cast_day=self.cast_day[rows],
         )
 
     def with_donor(self, donor: Property, estimate: Floats) -> "Results":
@@ -89,19 +91,15 @@ class Results:
         fold = (rng.permutation(self.mixes) % count)[self.mix]
         return (fold == k for k in range(min(count, self.mixes)))
 
-    def sample_rows(self, most: int, rng: np.random.Generator) -> Ints:
-        """At most this many rows: whole batches, taken from each mix in turn."""
-        mix_of_batch = np.empty(self.batches, dtype=np.intp)
-        mix_of_batch[self.batch] = self.mix
-        by_mix = np.lexsort((rng.random(self.batches), mix_of_batch))
-        sorted_mixes = mix_of_batch[by_mix]
-        turn = rng.random(self.batches)  # orders the mixes within a turn
-        turn[by_mix] += np.arange(self.batches) - np.searchsorted(sorted_mixes, sorted_mixes)
+    def sample_rows(self, most: int, rng: np.random.Generator, period: Ints | int = 0) -> Ints:
+        """At most this many rows: whole batches, taken from each mix in each period in turn."""
+        group = np.empty(self.batches, dtype=np.intp)
+        group[self.batch] = self.mix + self.mixes * period
+        by_group = np.lexsort((rng.random(self.batches), group))
+        in_order = group[by_group]
+        turn = rng.random(self.batches)  # orders the groups within a turn
+        turn[by_group] += np.arange(self.batches) - np.searchsorted(in_order, in_order)
         return np.sort(np.argsort(turn[self.batch], kind="stable")[:most])
-
-    def sample(self, most_cells: int, rng: np.random.Generator) -> "Results":
-        """At most this many cells, each with all its replicates."""
-        return self.take(np.isin(self.cell, self.cells.sample_rows(most_cells, rng)))
 
 
 def column_of(variables: Sequence[Variable], name: str) -> int:
@@ -110,7 +108,11 @@ def column_of(variables: Sequence[Variable], name: str) -> int:
 
 def codes(values: NDArray[Any]) -> Ints:
     """Number the distinct lines from zero."""
-    return np.unique(values, axis=0, return_inverse=True)[1].ravel()
+    lines = values.reshape(len(values), *values.shape[1:] or [1])
+    order = np.lexsort(lines.T[::-1])  # several times as quick as np.unique along an axis
+    is_new = np.ones(len(lines), dtype=bool)
+    is_new[1:] = (lines[order[1:]] != lines[order[:-1]]).any(axis=1)
+    return (is_new.cumsum() - 1)[np.argsort(order)]
 
 
 def means(values: Floats, group: Ints) -> Floats:

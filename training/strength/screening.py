@@ -11,9 +11,10 @@ import numpy as np
 from service.concrete.catalogue import STRENGTH
 from service.core.arrays import Floats
 from service.core.errors import InputError
-from training.strength import likelihood
 from training.strength.ageing import expected_growth, knot_weights
-from training.strength.prior import Observations, Prior
+from training.strength.covariance import Hyperparameters, hyperprior
+from training.strength.observations import Frame, Observations
+from training.strength.priors import shipped
 from training.strength.process import Process
 from training.strength.programme import Programme
 from training.strength.results import Results, means
@@ -148,11 +149,12 @@ def _leave_one_out(results: Results) -> tuple[Floats, Floats]:
 
     Nothing is tuned here: a fitted scatter would grow to hide the slip.
     """
-    observed = Observations(results, Prior.of(results, power=0))
+    frame = Frame.of(results, shipped(), power=0)
+    observed = Observations(results, frame)
     # Weak specimens are not allowed more scatter here, or a low slip would excuse itself.
-    expected = likelihood.expected(observed)._replace(unevenness=0)
+    expected = Hyperparameters.of(hyperprior(frame)[0], frame)._replace(unevenness=0)
     cell_error, cell_variance = Process(observed, expected).leave_one_out()
-    cell, fitted = results.cell, observed.prior.transform(results.scaled)
+    cell, fitted = results.cell, frame.transform(results.scaled)
     count, from_cell_mean = observed.count[cell], fitted - means(fitted, cell)[cell]
     # The other cells and the row's own replicates each give an estimate, weighed by precision.
     by_cells = 1 / (cell_variance[cell] - expected.scatter**2 / count)

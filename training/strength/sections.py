@@ -32,9 +32,10 @@ def sections(model: Model, fitted: Mapping[str, Fitted]) -> list[Section]:
         Section(
             "Strength of mixes held out of training",
             [
-                f"The mixes were dealt into {len(strength.folds)} folds. Each fold was predicted "
-                "by members fitted without it, with weights and an interval chosen on "
-                "the other folds. Rows set aside as typing errors are left out.",
+                f"The results were dealt into {len(strength.folds)} folds, by whole mixes or, for "
+                "dated production, by date. Each fold was predicted by members fitted without it "
+                "(and, if dated, without anything later), with an interval sized on the other "
+                "folds. Rows set aside as typing errors are left out.",
                 plots.held_out(strength),
                 plots.residuals(strength),
             ],

@@ -10,6 +10,7 @@ from scipy.stats import f as fisher
 from service.concrete.catalogue import PROPERTY, STRENGTH, Property
 from service.concrete.predictor import BAND
 from service.concrete.regressor import CONFIDENCE
+from service.core.answers import Note
 from service.core.arrays import Floats, Ints, Texts
 from training.strength.ageing import knot_weights
 from training.strength.ensemble import MOST_FITTED_CELLS
@@ -73,11 +74,20 @@ def accuracy_lines(fitted: Fitted, figures: Mapping[str, Any]) -> Iterator[str]:
         yield " ".join([lead, interval, *([rough] if results.mixes < _FEW_MIXES else [])])
         return
     yield f"Trained on {counts}."
+    unseen = "results" if fitted.forward.any() else "mixes"
     yield (
-        f"On mixes held out of training, the mean error in strength was {error} "
+        f"On {unseen} held out of training, the mean error in strength was {error} "
         f"(RMSE {held['rmse_mpa']:.3g} MPa)."
     )
     yield interval
+    if forward := figures.get("held_out_forward"):
+        yield (
+            f"Of those, {forward['rows']} are of dated production, and were forecast from what was "
+            f"known before they were cast. Their mean error was {error_in_words(measured, forward)}"
+            f", and the interval held {forward['coverage_pct']:.0f}%."
+        )
+    if "evidence_ends" in figures:
+        yield f"The evidence ends on {figures['evidence_ends']}, and older batches count for less."
     if later := figures["held_out_given_first_break"]:
         yield (
             "Given a batch's first break, the mean error at its later ages was "
@@ -96,6 +106,16 @@ def accuracy_lines(fitted: Fitted, figures: Mapping[str, Any]) -> Iterator[str]:
             f"The members were fitted to about {MOST_FITTED_CELLS:,} of these tests, taken evenly "
             "from the mixes. All of them set the interval and the domain."
         )
+
+
+def evidence_notes(figures: Mapping[str, Any]) -> Iterator[Note]:
+    if "evidence_ends" in figures:
+        yield {
+            "code": "evidence_ends",
+            "message": "This model stands for the plant as it was on "
+            f"{figures['evidence_ends']}, when its latest batch was cast. It knows of no change "
+            "since. Undated rows were taken as older than the dated ones.",
+        }
 
 
 def unused_column_lines(fitted: Fitted, unused: Mapping[str, Texts]) -> Iterator[str]:

@@ -1,13 +1,17 @@
-"""The one form that every fitted member takes: at each knot age, a trend plus a sum of units."""
+"""The one form that every fitted member takes: at each knot age, a trend plus sums of units."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from service.core.arrays import Floats, Ints
-from training.strength.features import Features
+from service.core.arrays import Floats
+
+
+def squared_distances(points: Floats, centres: Floats) -> Floats:
+    """A line for each point. As a product of matrices, it is quick however many the columns."""
+    sums = np.add.outer((points**2).sum(axis=1), (centres**2).sum(axis=1))
+    return (sums - 2 * points @ centres.T).clip(min=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,8 @@ class KernelUnits:
         return self.at(features[:, self.columns])
 
     def at(self, points: Floats) -> Floats:
-        squared = cdist(points / self.lengths, self.centres / self.lengths, "sqeuclidean")
+        squared = squared_distances(points / self.lengths, self.centres / self.lengths)
         return np.exp(-squared) if self.kind == "gauss" else 1 / (1 + squared)
-
-    def around(self, centres: Floats) -> "KernelUnits":
-        return KernelUnits(self.kind, self.columns, self.lengths, centres)
 
     def thinned(self, tolerance: float, most: int) -> "KernelUnits":
         """The fewest centres whose kernels stand in for all of them, which bounds a graph's cost.
@@ -47,35 +48,32 @@ class KernelUnits:
         This is the pivoted Cholesky factorisation (Harbrecht, Peters and Schneider 2012). It stops
         when no centre has more than `tolerance` of its variance left unexplained.
         """
-        unexplained = np.ones(len(self.centres))
+        kernel, unexplained = self.at(self.centres), np.ones(len(self.centres))
         factor = np.zeros((min(most, len(unexplained)), len(unexplained)))
         chosen: list[int] = []
         while len(chosen) < len(factor) and unexplained.max() > tolerance:
             pivot, done = int(unexplained.argmax()), factor[: len(chosen)]
-            column = self.at(self.centres[[pivot]])[0] - done[:, pivot] @ done
+            column = kernel[pivot] - done[:, pivot] @ done
             factor[len(chosen)] = column / np.sqrt(unexplained[pivot])
             unexplained -= factor[len(chosen)] ** 2
             chosen.append(pivot)
-        kept: Ints = np.array(chosen)
-        return self.around(self.centres[kept])
+        return replace(self, centres=self.centres[chosen])
 
 
 Units = TanhUnits | KernelUnits
 
 
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """Each of the two matrices has a column for each knot."""
+class Surface(NamedTuple):
+    """Each matrix has a column for each knot."""
 
-    features: Features
-    trend: Floats  # a line for each term of `features.trend_basis`
-    units: Units
-    readout: Floats  # a line for each unit
+    trend: Floats  # a line for each of `Features.trend_terms`
+    readouts: dict[Units, Floats]  # a line for each unit
 
-    def __call__(self, inputs: Floats) -> Floats:
+    def __call__(self, features: Floats, trend_terms: Floats) -> Floats:
         """The fitted value of each row's mix, at every knot."""
-        features = self.features(inputs)
-        return self.trend_terms(features) @ self.trend + self.units(features) @ self.readout
+        layers = (units(features) @ readout for units, readout in self.readouts.items())
+        return sum(layers, trend_terms @ self.trend)
 
-    def trend_terms(self, features: Floats) -> Floats:
-        return np.hstack(list(self.features.trend_basis(features).values()))
+    def plus(self, bias: Floats | float, units: Units, readout: Floats) -> "Surface":
+        trend = np.vstack([self.trend[0] + bias, self.trend[1:]])  # its first term is 1
+        return Surface(trend, self.readouts | {units: readout})

@@ -14,27 +14,30 @@ from service.models.package import Export
 from training.dataset import Dataset
 from training.job import Job, Trained
 from training.strength import summary
+from training.strength.ensemble import Settings
 from training.strength.grouping import FEWEST_MIXES, FEWEST_MIXES_OF_A_PROPERTY
 from training.strength.packaging import Packed, error_correlation, pack
+from training.strength.priors import Priors, shipped
 from training.strength.programme import Programme, dataset
 from training.strength.screening import Screened, screen
 from training.strength.sections import sections
-from training.strength.validation import Fitted, deal_folds
+from training.strength.validation import Fitted, Splits
 
 __all__ = ["OPTIONS", "dataset", "train"]
 
 OPTIONS = ("clay",)
 
 _DESCRIPTIONS = {
-    "default": "A Gaussian process, a tanh network and a support vector regression, about a "
-    "water/binder and ageing law, weighted by their error on held-out mixes.",
-    "paper": "The tanh network and the support vector regression of Ghanizadeh et al. "
-    "(doi:10.1007/s11709-018-0489-z) on raw inputs, weighted by their error on held-out mixes.",
+    "default": "A blend of a Gaussian process, a tanh network and a support vector regression, "
+    "about a water/binder and ageing law.",
+    "paper": "The mean of the tanh network and the support vector regression of Ghanizadeh et al. "
+    "(doi:10.1007/s11709-018-0489-z), on raw inputs.",
 }
 _MIXES_NAMED = 5
 
 
-def train(job: Job) -> Trained:
+def train(job: Job, priors: Priors | None = None) -> Trained:
+    """`priors` is for the benchmarks, which must leave out the programmes that they score."""
     method, clay = job.recipe.method, job.recipe.clay
     rows = _with_one_clay(job.data, clay) if clay else np.arange(len(job.data))
     programme = Programme.of(job.data.take(rows))
@@ -45,13 +48,14 @@ def train(job: Job) -> Trained:
     properties_tested = sum(
         np.isin(np.arange(mix.max() + 1), mix[s.results.source]) for s in screened.values()
     )
-    fold_of_row = deal_folds(mix, np.asarray(properties_tested, dtype=np.intp), rng)
+    splits = Splits.of(mix, programme.groups.cast_day, np.asarray(properties_tested), rng)
+    settings = Settings(method, priors or shipped(), rng)
 
     fitted: dict[str, Fitted] = {}
     packed: dict[str, Packed] = {}
     for name, (results, _, _) in screened.items():
         donor = fitted.get(results.measured.donor)
-        fitted[name] = Fitted.of(results, fold_of_row, donor, method, rng, job.progress)
+        fitted[name] = Fitted.of(results, splits, donor, settings, job.progress)
         packed[name] = pack(fitted[name], screened[name], rng)
 
     strength = packed[STRENGTH.name].target
@@ -66,8 +70,8 @@ def train(job: Job) -> Trained:
         files={graph_file(fitted[n].results.measured): one.graph for n, one in packed.items()},
         variables=programme.variables,
         properties={name: one.target for name, one in packed.items() if name != STRENGTH.name},
-        notes=list(_contested_notes(packed, programme)),
-        libraries=("onnx", "scikit-learn", "scipy"),
+        notes=[*_contested_notes(packed, programme), *summary.evidence_notes(strength.metrics)],
+        libraries=("onnx", "scikit-learn", "scipy", "skl2onnx"),
     )
     lines = [
         *(

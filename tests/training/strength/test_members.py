@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 from sklearn.svm import SVR
 
 from training.strength.members import at_knots
-from training.strength.network import Examples, epochs
+from training.strength.network import Network, epochs
 
 
 @pytest.fixture
@@ -13,17 +13,16 @@ def rng():
 
 
 def test_the_networks_jacobian_matches_finite_differences(rng):
-    examples = Examples(rng.normal(size=(9, 3)), rng.normal(size=(9, 2)), rng.normal(size=9))
-    network = next(epochs(examples, 4, 0, rng))
-    numeric = approx_fprime(0 * network.flat, lambda step: network.moved(step).predict(examples))
-    assert network.jacobian(examples) == pytest.approx(numeric, abs=1e-6)
+    inputs, flat = rng.normal(size=(9, 3)), rng.normal(size=4 * 4 + 5)
+    numeric = approx_fprime(flat, lambda moved: Network.of(moved, 4).predict(inputs))
+    assert Network.of(flat, 4).jacobian(inputs) == pytest.approx(numeric, abs=1e-6)
 
 
 def test_levenberg_marquardt_recovers_a_known_network(rng):
     inputs = rng.uniform(-1, 1, (80, 2))
     target = 0.3 + np.tanh(inputs @ [[1.5, -0.5], [0.5, 2]] + [0.2, -0.4]) @ [1, -0.7]
-    examples = Examples(inputs, np.ones((80, 1)), target)
-    errors = [network.error(examples) for network in epochs(examples, 3, 0, rng)]
+    networks = epochs(inputs, target, 3, 0, rng)
+    errors = [np.square(network.predict(inputs) - target).sum() for network in networks]
     assert errors == sorted(errors, reverse=True)
     assert errors[-1] < 1e-6
     assert len(errors) < 200

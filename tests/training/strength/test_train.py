@@ -11,7 +11,8 @@ from service.concrete.catalogue import AGE, CATALOGUE
 from service.core.errors import InputError
 from training.report import render
 from training.strength import paper
-from training.strength.ensemble import Ensemble
+from training.strength.ensemble import Ensemble, Settings
+from training.strength.priors import shipped
 
 BENTONITE, SEPIOLITE = (
     INPUTS.index("bentonite_kg_m3"),
@@ -40,11 +41,36 @@ def test_the_default_predicts_unseen_mixes_better_than_the_papers_recipe(
 ):
     rows, mpa = trials[1]
     answers = ask(default[0], rows)
-    assert error(answers, mpa) < min(0.16, error(ask(paper[0], rows), mpa))
-    assert 0.82 < coverage(answers, mpa) < 0.99
+    assert error(answers, mpa) < error(ask(paper[0], rows), mpa)
     assert np.mean(answers["domain"] == "outside") < 0.1
     assert default[0].card.outputs[3:] == ["ann", "svr", "gp"]
     assert paper[0].card.outputs[3:] == ["ann", "svr"]
+
+
+def test_sixteen_trials_come_close_to_the_scatter_of_batches(fit, ask):
+    """With a batch's 8% and a test's 6%, no model could err by less than 8% on average."""
+    found = []
+    for site in map(Site, range(1, 9)):
+        model, _ = fit(*site.cast(site.mixes(16)))
+        rows, mpa = site.cast(site.mixes(60))
+        answers = ask(model, rows)
+        found.append((error(answers, mpa), coverage(answers, mpa)))
+    errors, held = np.transpose(found)
+    assert errors.mean() < 0.12
+    assert 0.85 < held.mean() < 0.95
+
+
+def test_a_models_size_follows_its_levels_and_not_their_square(fit, ask):
+    site, sizes = Site(5), []
+    rows, mpa = site.cast(site.mixes(80), ages=[28])
+    for count in 5, 10:
+        levels = {f"f{n}": [f"L{x}" for x in site.rng.permutation(80) % 40] for n in range(count)}
+        model, _ = fit(rows, mpa, **levels)
+        sizes.append(len(model.files["model.onnx"]))
+        assert set(
+            ask(model, rows, **{n: np.array(c, object) for n, c in levels.items()})["domain"]
+        ) == {"inside"}
+    assert sizes[1] < 2.1 * sizes[0]
 
 
 def test_every_training_row_is_inside(default, trials, ask):
@@ -191,7 +217,7 @@ def test_no_search_parts_a_mix(trials, strengths, monkeypatch):
             return super().fit(inputs, target)
 
     monkeypatch.setattr(paper, "SVR", Watched)
-    Ensemble.fit(results, "paper", np.random.default_rng(0))
+    Ensemble(results, Settings("paper", shipped(), np.random.default_rng(0)))
     assert len(overlaps) > 100
     assert not any(overlaps)
 

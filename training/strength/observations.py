@@ -1,28 +1,28 @@
-"""What is believed of a property before any test, and the results as departures from that."""
+"""The results on the scale where they are fitted, as departures from the law."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from service.concrete.catalogue import STRENGTH, Property
+from service.concrete.catalogue import STRENGTH
 from service.core.arrays import Floats
-from training.strength.ageing import KNOTS, expected_growth, knot_weights
+from training.strength.ageing import CLOCK, KNOTS, expected_growth, knot_weights
+from training.strength.drift import Periods
 from training.strength.features import Features
+from training.strength.priors import Priors, kind, traits
 from training.strength.results import Results, codes, means
 
 # Strength is fitted as a power of itself. In a weak material, whose strengths span decades, effects
-# multiply, which calls for nearly a logarithm (a power of 0); under the logarithm itself, the
-# weakest and most erratic mixes would rule the fit. In structural concrete, effects and scatter are
+# multiply, which calls for nearly a logarithm (a power of 0). In structural concrete they are
 # closer to adding, and a square root fits better. So the power rises with the typical strength.
-_POWER_LIMITS, _SQUARE_ROOT_MPA = (0.12, 0.5), 40
+_POWER_LIMITS, _SQUARE_ROOT_MPA = (0.07, 0.5), 40
 
 
 class Transform(NamedTuple):
     """From a property's scale to the fitted one: Box and Cox (1964), about a typical value.
 
-    Dividing by `spread` makes every property vary about as log strength does, so that one set of
-    priors serves them all.
+    Dividing by `spread` makes every property vary about as log strength does.
     """
 
     power: float  # of the value; 0 leaves the property's scale as it is
@@ -43,54 +43,54 @@ class Transform(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prior:
-    """The prior mean: Feret's law and an ageing curve for strength, and a slope on any donor."""
+class Frame:
+    """What every sample of one set of results shares: its scales, and the prior mean."""
 
-    measured: Property
+    priors: Priors
+    traits: Floats
     features: Features
     transform: Transform
-    weights: Floats  # a line for each term of `features.trend_basis`, and a column for each knot
+    periods: Periods
+    growth: Floats  # the prior mean at each knot, for the average mix
+    slopes: Floats  # the prior mean's, with a line for each of the law's features
 
     @classmethod
-    def of(cls, results: Results, power: float | None = None) -> Self:
-        measured, features = results.measured, Features.of(results.variables, results.inputs)
-        centre = float(results.scaled.mean())
+    def of(cls, results: Results, priors: Priors, power: float | None = None) -> Self:
+        measured, centre = results.measured, float(results.scaled.mean())
+        features = Features.of(measured, results.variables, results.inputs)
         if power is None:
-            power = _strength_power(np.exp(centre)) if measured is STRENGTH else 0
-        transform = Transform(power, centre, measured.spread)
-        basis = features.trend_basis(features(results.inputs[:1]))
-        weights = {kind: np.zeros((terms.shape[1], len(KNOTS))) for kind, terms in basis.items()}
-        weights["donor"][:] = measured.donor_slope / measured.spread
+            by_strength = np.clip(0.5 * results.value.mean() / _SQUARE_ROOT_MPA, *_POWER_LIMITS)
+            power = float(by_strength) if measured is STRENGTH else 0
+        transform, growth = Transform(power, centre, measured.spread), np.zeros(len(KNOTS))
         if measured is STRENGTH:
             growth = expected_growth(any(v.group == "clay" for v in results.variables))
-            growth -= (knot_weights(results.age_days) @ growth).mean()
-            weights["site"][:] = transform(transform.centre + growth)
-            weights["physical"][:] = features.strength_slopes[:, None]
-        return cls(measured, features, transform, np.vstack(list(weights.values())))
-
-
-def _strength_power(typical_mpa: float) -> float:
-    return float(np.clip(0.5 * typical_mpa / _SQUARE_ROOT_MPA, *_POWER_LIMITS))
+            growth = transform(centre + growth - (knot_weights(results.age_days) @ growth).mean())
+        learnt = priors.slopes.get(kind(measured), {})
+        at_28, rise = np.array([learnt.get(name, (0, 0)) for name in features.slopes]).T
+        slopes = np.add(at_28, [*features.slopes.values()])[:, None] + np.outer(rise, CLOCK)
+        periods = Periods.of(results)
+        return cls(priors, traits(results), features, transform, periods, growth, slopes)
 
 
 class Observations:
     """Each cell (one batch at one age) as a departure from the prior mean, on the fitted scale."""
 
-    def __init__(self, results: Results, prior: Prior) -> None:
-        cells, fitted = results.cells, prior.transform(results.scaled)
-        self.prior, self.batch, self.age_days = prior, cells.batch, cells.age_days
-        self.features = prior.features(cells.inputs)
-        self.plain = self.features[:, prior.features.plain]
-        self.basis = prior.features.trend_basis(self.features)
+    def __init__(self, results: Results, frame: Frame) -> None:
+        cells, fitted = results.cells, frame.transform(results.scaled)
+        self.frame, self.batch, self.series = frame, cells.batch, cells.series
+        self.features = frame.features(cells.inputs)
+        self.plain = self.features[:, frame.features.plain]
+        self.basis = frame.features.trend_basis(self.features)
+        self.steps = frame.periods.steps(cells.cast_day)
         self.knot_weights = knot_weights(cells.age_days)
         self.value = means(fitted, results.cell)
-        at_knots = np.hstack(list(self.basis.values())) @ prior.weights
-        self.departure = self.value - (at_knots * self.knot_weights).sum(axis=1)
+        growth = self.knot_weights @ frame.growth
+        by_law = (self.basis["law"] @ frame.slopes * self.knot_weights).sum(axis=1)
+        self.departure = self.value - growth - by_law
         # Weak specimens scatter more, in proportion. Weakness is judged by the mix as a whole and
         # the expected growth: judged by a result itself, the noise could be made to explain it.
-        growth = self.knot_weights @ prior.weights[0]
-        level = means(self.value - growth, cells.mix)[cells.mix]
-        self.weakness = -(level + growth)
+        level = means(self.value - growth, cells.mix)[cells.mix] + growth
+        self.weakness = -level * (results.measured is STRENGTH)
         self.count = np.bincount(results.cell)
         self.within_squares = np.bincount(results.cell, (fitted - self.value[results.cell]) ** 2)
         # A result that is entered twice is no evidence that tests agree.
