@@ -70,6 +70,14 @@ class Site:
         return (masses * self.rng.normal(1, 0.015, masses.shape)).round(1)
 
 
+def as_table(rows, mpa):
+    """Rows from `Site.cast` at the usual ages, with each batch's number as its mix's id."""
+    return [
+        {"mix_id": at // len(AGES), **dict(zip(INPUTS, row, strict=True)), "strength_mpa": result}
+        for at, (row, result) in enumerate(zip(rows.tolist(), mpa.tolist(), strict=True))
+    ]
+
+
 def write(path: Path, rows, **columns):
     with path.open("w", newline="") as file:
         writer = csv.writer(file)

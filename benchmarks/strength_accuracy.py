@@ -1,116 +1,40 @@
-"""Accuracy on unseen mixes, and the cost of training, through the real commands.
+"""Accuracy on unseen mixes, and the cost of training.
 
     python benchmarks/strength_accuracy.py [TABLE ...]
 
-Rows that the model calls outside its domain are scored like any other, with --extrapolate, and
-their share is given. The measured sets are read from GROUTWALL_REFERENCE_DATA (default
-../shared/data). None of them is plastic concrete.
+Each model goes through the whole of training, and answers from its exported graphs. Rows that it
+calls outside its domain are scored like any other, and their share is given.
 """
 
 import argparse
 import csv
-import io
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from simulated_sites import AGES, INPUTS, Site
-from threadpoolctl import threadpool_limits
-from wall_sites import TiedWallSite, WallSite, with_aggregate
+from programmes import CONCRETE, DATA, ROOT, SOIL, answered, parted, read, studies, trained
+from simulated_sites import Site, as_table
+from wall_sites import WallSite, random_programme
 
 from service.concrete.catalogue import PROPERTY, STRENGTH
 from service.concrete.predictor import BAND
-from service.concrete.regressor import Z
-from training.dataset import Dataset
-from training.strength.programme import Programme
-from training.strength.validation import Fitted
 
-ROOT = Path(__file__).resolve().parents[1]
-DATA = Path(os.environ.get("GROUTWALL_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
-COMMAND = [sys.executable, "-m", "service"]
-SOIL, CONCRETE = "cemented_soil_zhang2022", "concrete_yeh1998"
 SPLITS = {
     "Cemented soil, five folds": (SOIL, "held_out_mixes"),
     "Cemented soil, twelve mixes": (SOIL, "twelve_training_mixes"),
     "Concrete, five folds": (CONCRETE, "held_out_mixes"),
     "Concrete, twelve mixes": (CONCRETE, "twelve_training_mixes"),
 }
-# On the same folds, the least error of CatBoost, XGBoost, Bayesian ridge, a grid-searched SVR and
-# scikit-learn's Gaussian process. These figures come with the data, and are not recomputed here.
-BEST_LEARNER = {
-    "slump": {"strength_mpa": 1.02, "slump_mm": 50, "flow_mm": 102},
-    "recycled": {"strength_mpa": 9.66, "tensile_mpa": 8.04},
-    "uhpc_13": {"strength_mpa": 2.91, "modulus_mpa": 2.6, "flow_mm": 9.42},
-    "uhpc_19": {"strength_mpa": 1.43, "modulus_mpa": 1.42, "tensile_mpa": 1.16},
-    "uhpc_21": {"strength_mpa": 0.42},
-    "uhpc_141": {"strength_mpa": 2.61},
-}
-
-
-def groutwall(*arguments):
-    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return done.stdout
-
-
-def read(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
-
-
-def write(path, table):
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(table[0]))
-        writer.writeheader()
-        writer.writerows(table)
-    return path
-
-
-def trial(training, *asked, options=()):
-    """Train on one table, and answer each of the others without its results."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        file = write(folder / "training.csv", training)
-        groutwall("train", "strength", file, "--models", folder, "--activate", *options)
-        answered = []
-        for table in asked:
-            blind = [{k: v for k, v in row.items() if k not in PROPERTY} for row in table]
-            file = write(folder / "asked.csv", blind)
-            out = groutwall("predict", "strength", file, "--models", folder, "--extrapolate")
-            answers = csv.DictReader(io.StringIO(out))
-            answered.append([answer | row for answer, row in zip(answers, table, strict=True)])
-        return answered
-
-
-def pooled(trials):
-    """For each table that the trials asked, all their answered rows."""
-    return [[row for part in parts for row in part] for parts in zip(*trials, strict=True)]
-
-
-def parted(table, mixes):
-    """The rows of these mixes, and the others."""
-    return [[row for row in table if (row["mix_id"] in mixes) == side] for side in (True, False)]
-
-
-def given_a_week(table):
-    """The rows of 28 days and later, with their mix's 7-day result as a break."""
-    week = {row["mix_id"]: row["strength_mpa"] for row in table if float(row["age_days"]) == 7}
-    return [
-        row | {"break_age_days": 7, "break_strength_mpa": week[row["mix_id"]]}
-        for row in table
-        if float(row["age_days"]) >= 28 and row["mix_id"] in week
-    ]
+BREAK_TITLES = ("Later ages, from the mix", "Given 7 days", "Covered")
 
 
 class Score:
-    def __init__(self, answered, measured=STRENGTH):
-        rows = [row for row in answered if row[measured.name] != ""]
+    def __init__(self, answers, measured=STRENGTH):
+        rows = [row for row in answers if row[measured.name] != ""]
         names = (measured.name, *map(measured.column, BAND))
         actual, predicted, lower, upper = np.array([[r[n] for r in rows] for n in names], float)
         gap, linear = np.abs(predicted - actual), measured.scale == "linear"
@@ -133,148 +57,166 @@ def header(*titles):
     line(*["---"] * len(titles))
 
 
-def splits(name, kind):
-    """Each split's training rows and test rows."""
-    table = read(DATA / "strength" / f"{name}.csv")
-    for mixes in json.loads((DATA / "strength" / "splits.json").read_text())[name][kind]:
-        listed, others = parted(table, mixes)
-        yield (others, listed) if kind == "held_out_mixes" else (listed, others)
+def trial(splits, **options):
+    """The held-out rows answered; then those of 28 days or more, without and with a 7-day break."""
+    every, alone, given = [], [], []
+    for training, held in splits:
+        model = trained(training, **options)
+        week = {row["mix_id"]: row["strength_mpa"] for row in held if float(row["age_days"]) == 7}
+        later = [r for r in held if float(r["age_days"]) >= 28 and week.get(r["mix_id"])]
+        every += answered(model, held)
+        alone += answered(model, later)
+        given += answered(model, [row | {"break_mpa": week[row["mix_id"]]} for row in later])
+    return every, alone, given
 
 
-def measured(options=()):
-    header("Error / RMSE, MPa", "From the mix", "Covered", "Outside", "Given 7 days", "Covered")
-    for title, source in SPLITS.items():
-        trials = (trial(a, b, given_a_week(b), options=options) for a, b in splits(*source))
-        alone, given = map(Score, pooled(trials))
-        line(title, alone.with_rmse, alone.covered, alone.outside, given.with_rmse, given.covered)
+def score_line(title, splits, **options):
+    every, alone, given = map(Score, trial(splits, **options))
+    line(
+        title, every.with_rmse, every.covered, every.outside,
+        alone.with_rmse, given.with_rmse, given.covered,
+    )  # fmt: skip
+
+
+def programmes(groups="ABCDE", priors_without=None):
+    """Each group of studies, with priors that are fitted to the other groups alone."""
+    from fit_priors import fit
+
+    learners, found = json.loads((DATA / "learner_errors.json").read_text()), {}
+    header("Programme", "Group", "Property", "Error", "Covered", "Outside", *BREAK_TITLES)
+    for group in groups:
+        options = priors_without(group) if priors_without else {"priors": fit(without=[group])}
+        for name, _, table, properties, folds in (s for s in studies() if s[1] == group):
+            every, *later = trial((parted(table, mixes)[::-1] for mixes in folds), **options)
+            for measured in map(PROPERTY.get, properties):
+                score, cells = Score(every, measured), ["", "", ""]
+                kind = "Strength" if measured is STRENGTH else "Other properties"
+                found.setdefault(kind, []).append(
+                    (group, score, learners[f"{name}/{measured.name}"])
+                )
+                if measured is STRENGTH and later[0]:
+                    alone, given = map(Score, later)
+                    cells = alone.in_words, given.in_words, given.covered
+                    against = {"the mix alone": alone.error}
+                    found.setdefault("Given 7 days", []).append((group, given, against))
+                line(
+                    name, group, measured.name, score.in_words, score.covered, score.outside, *cells
+                )
+    header("Groups", "What", "Series", "Error over that of", "Ratio", "Better in", "Covered")
+    for chosen in (*groups, "BCDE", "ABCDE"):
+        for kind, entries in found.items():
+            if some := [entry[1:] for entry in entries if entry[0] in chosen]:
+                summary_line(chosen, kind, *zip(*some, strict=True))
+
+
+def summary_line(groups, kind, scores, rivals):
+    """The geometric mean of the error over that of the one rival that is best across these."""
+    errors = np.array([score.error for score in scores])
+    ratios = {name: errors / [each[name] for each in rivals] for name in rivals[0]}
+    best = max(ratios, key=lambda name: np.log(ratios[name]).mean())
+    covered = np.average([s.covered for s in scores], weights=[s.count for s in scores])
+    mean = np.exp(np.log(ratios[best]).mean())
+    line(groups, kind, len(scores), best, f"{mean:.3f}", np.sum(ratios[best] < 1), covered)
+
+
+def measured(**options):
+    header("Error / RMSE, MPa", "From the mix", "Covered", "Outside", *BREAK_TITLES)
+    for title, (name, kind) in SPLITS.items():
+        table = read(DATA / "strength" / f"{name}.csv")
+        listed = json.loads((DATA / "strength" / "splits.json").read_text())[name][kind]
+        order = -1 if kind == "held_out_mixes" else 1
+        score_line(title, (parted(table, mixes)[::order] for mixes in listed), **options)
 
 
 def paper():
-    measured(("--method", "paper"))
+    measured(method="paper")
 
 
-def programmes():
-    header("Programme", "Property", "Error", "Over the best learner's", "Covered", "Outside")
-    found = {"Strength": [], "The other properties": []}
-    for name, about in json.loads((DATA / "programmes" / "programmes.json").read_text()).items():
-        table = read(DATA / "programmes" / f"{name}.csv")
-        options = [word for factor in about["factors"] for word in ("--factor", factor)]
-        folds = (parted(table, mixes) for mixes in about["folds"])
-        (answered,) = pooled(trial(others, held, options=options) for held, others in folds)
-        for measured in map(PROPERTY.get, about["properties"]):
-            score = Score(answered, measured)
-            ratio = score.error / BEST_LEARNER[name][measured.name]
-            found["Strength" if measured is STRENGTH else "The other properties"].append(
-                (score, ratio)
-            )
-            line(name, measured.name, score.in_words, f"{ratio:.2f}", score.covered, score.outside)
-    for title, pairs in found.items():
-        scores, ratios = zip(*pairs, strict=True)
-        covered = np.average([s.covered for s in scores], weights=[s.count for s in scores])
-        line("All", title, "", f"{np.exp(np.mean(np.log(ratios))):.3f}", covered, "")
-
-
-def one_at_a_time():
+def one_at_a_time(**options):
     """Each of the soil's 25 mixes in turn is the centre of one row and one column of its grid."""
     table = read(DATA / "strength" / f"{SOIL}.csv")
     ids = sorted({row["mix_id"] for row in table})  # such as C12W70: cement, then water
     crosses = ([i for i in ids if i[:3] == centre[:3] or i[3:] == centre[3:]] for centre in ids)
-    (answered,) = pooled(trial(*parted(table, mixes)) for mixes in crosses)
+    answers = trial((parted(table, mixes) for mixes in crosses), **options)[0]
     header("Untested combinations", "Share of the results", "Error", "Covered")
     for title, domains in ("Answered", ("inside", "near")), ("Inside", ("inside",)):
-        score = Score([row for row in answered if row["domain"] in domains])
-        line(title, score.count / len(answered), score.in_words, score.covered)
+        score = Score([row for row in answers if row["domain"] in domains])
+        line(title, score.count / len(answers), score.in_words, score.covered)
 
 
-def as_table(rows, mpa):
-    return [
-        {"mix_id": at // len(AGES), **dict(zip(INPUTS, row, strict=True)), "strength_mpa": result}
-        for at, (row, result) in enumerate(zip(rows.tolist(), mpa.tolist(), strict=True))
-    ]
-
-
-def simulated(sites=4, unseen=60):
-    header("Simulated mixes", "From the mix", "Covered", "Outside", "Given 7 days", "Covered")
+def simulated(seeds=range(100, 104), unseen=60, **options):
+    header("Simulated mixes", "From the mix", "Covered", "Outside", *BREAK_TITLES)
     for count in (3, 6, 12, 24, 48):
-        trials = []
-        for site in map(Site, range(100, 100 + sites)):
-            table = as_table(*site.cast(np.vstack([site.mixes(count), site.mixes(unseen)])))
-            seen, others = parted(table, range(count))
-            trials.append(trial(seen, others, given_a_week(others)))
-        alone, given = map(Score, pooled(trials))
-        line(count, alone.with_rmse, alone.covered, alone.outside, given.with_rmse, given.covered)
+        cast = (
+            site.cast(np.vstack([site.mixes(count), site.mixes(unseen)]))
+            for site in map(Site, seeds)
+        )
+        score_line(count, (parted(as_table(*one), range(count)) for one in cast), **options)
 
 
-def borrowing():
-    """Simulated permeability from few tests. In process, as no command forbids borrowing."""
-    header("Permeability follows", "Fit", "Typical error, as a factor", "Covered", "Better at")
-    with threadpool_limits(1):  # as in training
-        borrowing_at("Porosity and clay", WallSite)
-        borrowing_at("Strength and clay", TiedWallSite)
+def new_sites():
+    """Simulated sites that played no part in choosing anything."""
+    simulated(range(2000, 2012))
 
 
-def borrowing_at(law, site, sites=20, mixes=18, tested=5, unseen=60):
-    permeability, errors = PROPERTY["permeability_m_s"], {"Borrowing": [], "Alone": []}
-    for seed in range(500, 500 + sites):
-        rng = np.random.default_rng(seed)
-        pastes = rng.uniform([100, 290, 25], [220, 420, 60], (mixes + unseen, 3))
-        rows = [
-            {"mix_id": str(at), **with_aggregate(*paste), "age_days": age}
-            for at, paste in enumerate(pastes)
-            for age in (7, 28)
-        ]
-        table = site(seed).fill(rows)
-        names = [name for name in table[0] if name.endswith(("_kg_m3", "_days", "_mpa", "_m_s"))]
-        numbers = {n: np.array([row[n] or np.nan for row in table], dtype=float) for n in names}
-        programme = Programme.of(Dataset(numbers, {}, np.full(len(table), "", dtype=object)))
-        number = np.arange(len(table)) // 2
-
-        def of_mixes(measured, first, stop, programme=programme, number=number):
-            results = programme.results(measured)
-            return results.take((first <= number[results.source]) & (number[results.source] < stop))
-
-        def fit(results, donor=None, folds=number % 12, rng=rng):
-            return Fitted.of(results, folds, donor, "default", rng, lambda message: None)
-
-        strength, few = fit(of_mixes(STRENGTH, 0, mixes)), of_mixes(permeability, 0, tested)
-        new = of_mixes(permeability, mixes, mixes + unseen)
-        alone = replace(few, measured=replace(permeability, donor=""))
-        for title, (mean, sd) in (
-            ("Borrowing", fit(few, strength).predict(strength.lend(new).inputs)),
-            ("Alone", fit(alone).predict(new.inputs)),
-        ):
-            gap = np.abs(mean - new.scaled)
-            errors[title].append((gap.mean(), np.mean(gap <= Z * sd)))
-    best = np.argmin([np.array(found)[:, 0] for found in errors.values()], axis=0)
-    for at, (title, found) in enumerate(errors.items()):
-        gap, covered = np.mean(found, axis=0)
-        line(law, title, f"{np.exp(gap):.2f}", covered, f"{np.sum(best == at)} of {sites}")
+def walls(seeds=range(3000, 3012), mixes=12, unseen=60, **options):
+    """Simulated sites with further properties, of whose twelve mixes five have a permeability."""
+    answers = []
+    for seed in seeds:
+        table = WallSite(seed).fill(random_programme(mixes + unseen, seed))
+        seen, held = parted(table, range(mixes))
+        seen = [row | {"permeability_m_s": ""} if row["mix_id"] >= 5 else row for row in seen]
+        answers += answered(trained(seen, **options), held)
+    header("Simulated property", "Error", "Covered")
+    for name in "strength_mpa", "slump_mm", "modulus_mpa", "permeability_m_s":
+        score = Score(answers, PROPERTY[name])
+        line(PROPERTY[name].label, score.in_words, score.covered)
 
 
 def cost():
-    header("Simulated rows", "Training, s", "Of CPU, s", "Peak MB")
+    """Through the command, with its report."""
+    header("Simulated rows", "Of CPU, s", "Peak MB")
     site = Site(0)
-    for title, masses in (
-        ("150, each mix different", site.mixes(50)),
-        ("1,000, each mix different", site.mixes(334)),
-        ("10,000, each mix different", site.mixes(3334)),
-        ("10,000, five mixes in production", site.production(site.mixes(5), 3334)),
+
+    def with_factors(count):
+        table = as_table(*site.cast(site.mixes(134)))
+        levels = site.rng.integers(40, size=(134, count))
+        return [r | {f"f{n}": f"L{x}" for n, x in enumerate(levels[r["mix_id"]])} for r in table]
+
+    for title, table in (
+        ("The example programme", read(ROOT / "examples" / "trial_programme.csv")),
+        ("400", with_factors(0)),
+        ("400, with three factors of 40 levels", with_factors(3)),
+        ("400, with sixty such factors", with_factors(60)),
+        ("1,000", as_table(*site.cast(site.mixes(334)))),
+        ("10,000", as_table(*site.cast(site.mixes(3334)))),
+        (
+            "10,000, five mixes in production",
+            as_table(*site.cast(site.production(site.mixes(5), 3334))),
+        ),
     ):
-        table = [row | {"data_origin": "simulated"} for row in as_table(*site.cast(masses))]
-        with tempfile.TemporaryDirectory() as name:
-            file = write(Path(name, "training.csv"), table)
-            start = time.perf_counter()
-            command = [*COMMAND, "train", "strength", file, "--models", name]
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            _, status, usage = os.wait4(subprocess.Popen(command, **quiet).pid, 0)
-        if status:
-            sys.exit(f"training failed on {title}")
-        seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-        line(title, f"{seconds:.0f}", f"{cpu:.0f}", usage.ru_maxrss // 1024)
+        usage = train_by_command(table)
+        line(title, f"{usage.ru_utime + usage.ru_stime:.1f}", usage.ru_maxrss // 1024)
+
+
+def train_by_command(table):
+    factors = [f"--factor={name}" for name in table[0] if name[1:].isdigit()]
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, "training.csv")).open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(table[0] | {"data_origin": ""}))
+            writer.writeheader()
+            writer.writerows(row | {"data_origin": "simulated"} for row in table)
+        command = ["-m", "service", "train", "strength", path, "--models", folder, "--activate"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        child = subprocess.Popen([sys.executable, *command, *factors], **quiet)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+    if child.returncode:
+        sys.exit(f"training failed on {len(table)} rows")
+    return usage
 
 
 if __name__ == "__main__":
-    every = (measured, paper, programmes, one_at_a_time, simulated, borrowing, cost)
+    every = (programmes, measured, paper, one_at_a_time, simulated, new_sites, walls, cost)
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", default=["measured"], metavar="|".join(tables))

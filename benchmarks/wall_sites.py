@@ -43,6 +43,16 @@ def with_aggregate(cement, water, bentonite, sand_share=0.52):
     return dict(zip(REFERENCE, amounts, strict=True))
 
 
+def random_programme(mixes, seed):
+    """A trial sheet for `WallSite.fill`: mixes at random, each at 7 and 28 days."""
+    pastes = np.random.default_rng(seed).uniform([100, 290, 25], [220, 420, 60], (mixes, 3))
+    return [
+        {"mix_id": at, **with_aggregate(*paste), "age_days": age}
+        for at, paste in enumerate(pastes)
+        for age in (7, 28)
+    ]
+
+
 class WallSite:
     """A mix maps each name in `REFERENCE` to kg/m3: a number, or an array for many mixes."""
 
