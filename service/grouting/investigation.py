@@ -42,10 +42,14 @@ class Counts(TypedDict):
 
 
 class Stratum(TypedDict):
-    """The samples that have no stratum are one group, whose `stratum` is null."""
+    """The samples that have no stratum are one group, whose `stratum` is null.
+
+    Where the file gives a code no `meaning`, `example` describes the first layer that has it.
+    """
 
     stratum: str | None
     meaning: str | None
+    example: str | None
     samples: int
     in_error: int
     above_overburden: int
@@ -126,15 +130,19 @@ def _strata(
     """From the top down, by the median depth of their samples, and then the samples in none."""
     groups = _grouped((sample["stratum"], sample) for sample in samples)
     sound = rows.sound()
+    layers = [layer for hole in geology.layers.values() for layer in hole]
+    examples = {stratum: description for _, _, stratum, description in reversed(layers)}
     found: list[Stratum] = []
     for name in sorted(groups, key=lambda name: (name is None, median(map(_depth, groups[name])))):
         own = np.array([sample["row"] for sample in groups[name]])
         answered = own[sound[own]]
         is_drawn = len(found) < _MOST_ENVELOPES
+        meaning = geology.meanings.get(name or "") or None
         found.append(
             {
                 "stratum": name,
-                "meaning": geology.meanings.get(name or "") or None,
+                "meaning": meaning,
+                "example": examples.get(name) or None if name and not meaning else None,
                 "samples": len(own),
                 "in_error": len(own) - len(answered),
                 "above_overburden": sum(sample["above_overburden"] for sample in groups[name]),

@@ -32,9 +32,3 @@ def logs(boreholes: list[Borehole], most_samples: int) -> list[Log]:
         left_out = len(hole["layers"]) - len(layers)
         listed.append(Log(hole["location"], lines, layers, samples, max(depths), left_out))
     return listed
-
-
-def first_descriptions(boreholes: list[Borehole]) -> dict[str, str]:
-    """How each stratum is described where it first appears, for a code that nothing explains."""
-    layers = [layer for hole in boreholes for layer in hole["layers"]]
-    return {layer["stratum"]: layer["description"] for layer in reversed(layers)}

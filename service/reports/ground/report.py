@@ -57,7 +57,6 @@ def html(predicted: Predicted, model: Model, data: bytes, title: str, file_name:
         is_simulated=any("simulated" in origin.lower() for origin in origins),
         model_notes=[note["message"] for note in model.notes],
         envelopes=list(zip(drawn, envelopes, strict=True)),
-        examples=logs.first_descriptions(found["boreholes"]),
         logs=logs.logs(found["boreholes"], _MOST_SAMPLES),
         undecided=undecided,
         result=result,
