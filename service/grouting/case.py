@@ -151,7 +151,8 @@ def check(rows: Rows) -> None:
         msg = f"give {what}, or a sieve curve"
         rows.refuse(needed & np.isnan(rows[name]), name, msg, "missing")
     no_coarser_size = np.isnan(rows["grout_d90_um"]) & np.isnan(rows["grout_d95_um"])
-    rows.require("grout_d85_um", no_coarser_size & (no_ratio | ~no_curve))
+    no_size = np.isnan(rows["grout_d85_um"]) & no_coarser_size & (no_ratio | ~no_curve)
+    rows.refuse(no_size, "grout_d85_um", "give the cement's d85, d90 or d95", "missing")
     rows.require("water_cement_ratio")
     rows.require("pressure_kpa")
     check_given(rows)
@@ -161,7 +162,9 @@ def _check_order(rows: Rows) -> None:
     wrong = rows.values[_SMALLER] > rows.values[_LARGER]
     if wrong.any():
         for where, (smaller, larger) in zip(wrong, _IN_ORDER, strict=True):
-            rows.refuse(where, smaller, f"cannot be larger than {larger}", "out_of_order")
+            label = LAYOUT.variables[larger].label
+            msg = f"cannot be larger than {label[0].lower()}{label[1:]}"
+            rows.refuse(where, smaller, msg, "out_of_order")
 
 
 def _check_passing(rows: Rows) -> None:
@@ -213,7 +216,7 @@ def _read_curves(rows: Rows) -> None:
 def _refuse_faults(rows: Rows, curves: grading.Curves) -> None:
     """Where single readings put a curve out of order, the problem is placed at them."""
     misread = curves.in_micrometres()
-    msg = "is out of line with the other sieves, and looks like micrometres; give mm, as in 0.063"
+    msg = "this size is out of line, and looks like micrometres; give mm, as in 0.063"
     rows.refuse_points(misread, "sieve_curve", SIEVE_SIZE.name, msg, "wrong_unit")
     explained = np.isin(np.arange(len(rows)), rows.points.row[misread])
     for wrong, msg, kind in curves.faults():

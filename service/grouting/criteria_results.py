@@ -36,6 +36,9 @@ class Screen(TypedDict):
     reason: str
 
 
+_ONLY_A_TRIAL = "; only a trial can tell"
+
+
 def _band_reasons(criterion: Criterion) -> dict[int, str]:
     low, high = criterion.not_groutable_below, criterion.groutable_above
     quantity = criterion.quantity[0].upper() + criterion.quantity[1:]
@@ -50,7 +53,7 @@ def _band_reasons(criterion: Criterion) -> dict[int, str]:
     middle = f"exactly {low:g}" if low == high else f"from {low:g} to {high:g}"
     return {
         NOT_GROUTABLE: f"{quantity} is below {low:g}.",
-        FIELD_TRIAL: f"{quantity} is {middle}; only a trial can tell.",
+        FIELD_TRIAL: f"{quantity} is {middle}{_ONLY_A_TRIAL}.",
         GROUTABLE: f"{quantity} is above {high:g}.",
     }
 
@@ -110,7 +113,8 @@ def _screen(worst: CriterionResult, best: CriterionResult, is_open: bool) -> Scr
     at_best = "groutable" if best["verdict"] == "not_applicable" else best["verdict"]
     if verdict not in (at_best, "not_applicable"):
         verdict = "field_trial"
-        reason = f"It depends on what is known only as a range. In the worst case: {reason}"
+        band = reason.replace(_ONLY_A_TRIAL, "")  # since a measurement could tell too
+        reason = f"It depends on what was not measured. In the worst case: {band}"
     return {"lower": lower, "upper": upper, "verdict": verdict, "reason": reason}
 
 

@@ -105,5 +105,7 @@ def _name_criteria(answers: Answers, named: Mask, wording: str) -> None:
     group = np.packbits(named, axis=0)[0]
     for number in set(group.tolist()) - {0}:
         rows = group == number
-        names = ", ".join(compress(CRITERIA, named[:, rows.argmax()]))
+        names = "; ".join(
+            one.author for one in compress(CRITERIA.values(), named[:, rows.argmax()])
+        )
         answers.attach_where(rows, {"code": "criteria_disagree", "message": wording.format(names)})

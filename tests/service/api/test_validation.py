@@ -57,8 +57,8 @@ def test_strength(client, change, field, words):
     ("change", "field", "words"),
     [
         ({"relative_density_pct": 0.4}, "relative_density_pct", "fraction"),
-        ({"soil_d10_mm": 0.5}, "soil_d10_mm", "larger than soil_d15_mm"),
-        ({"grout_d90_um": 19}, "grout_d90_um", "larger than grout_d95_um"),
+        ({"soil_d10_mm": 0.5}, "soil_d10_mm", "larger than soil D15"),
+        ({"grout_d90_um": 19}, "grout_d90_um", "larger than cement d95"),
         ({"grout_d85_um": 0.012}, "grout_d85_um", "micrometres, not mm"),
         ({"soil_d15_mm": 420, "passing_0_6mm_pct": 12}, "soil_d15_mm", "mm, not micrometres"),
         ({"passing_0_6mm_pct": 4}, "passing_0_6mm_pct", "at least 15%"),

@@ -23,11 +23,11 @@ def test_the_example_is_groutable_with_rules_in_words(starter):
 @pytest.mark.parametrize(
     ("changes", "verdict", "named"),
     [
-        ({"grout_d95_um": 40}, "field_trial", "burwell"),
-        ({"pressure_kpa": 10}, "field_trial", "akbulut_saglamer"),
-        (BARE | {"soil_d15_mm": 0.2, "grout_d85_um": 4}, "field_trial", "de_beer"),
-        (BARE | {"soil_d15_mm": 0.275, "grout_d85_um": 11}, "field_trial", "mitchell"),
-        (BARE | {"soil_d15_mm": 0.132}, "field_trial", "mitchell"),
+        ({"grout_d95_um": 40}, "field_trial", "Burwell"),
+        ({"pressure_kpa": 10}, "field_trial", "Akbulut"),
+        (BARE | {"soil_d15_mm": 0.2, "grout_d85_um": 4}, "field_trial", "De Beer"),
+        (BARE | {"soil_d15_mm": 0.275, "grout_d85_um": 11}, "field_trial", "Mitchell"),
+        (BARE | {"soil_d15_mm": 0.132}, "field_trial", "Mitchell"),
         (BARE | {"soil_d15_mm": 0.131}, "not_groutable", ""),
         (SILT | {"pressure_kpa": 20000}, "not_groutable", ""),
     ],
@@ -71,7 +71,7 @@ def test_a_sites_trials_outrank_the_criteria_with_a_note():
     model = trained_on(x, (x[4] > 70).astype(float), simulated=True)[0].predictor
     answer = ask(model)
     assert answer["verdict"] == "not_groutable" and np.isnan(answer["probability"])
-    assert "mitchell" in answer["notes"]["criteria_disagree"]
+    assert "Mitchell" in answer["notes"]["criteria_disagree"]
 
 
 def test_a_batch_gives_the_answers_of_single_rows(either):

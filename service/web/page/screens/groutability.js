@@ -29,7 +29,8 @@ function fieldsOf(kind) {
 function sieveColumns() {
   return Object.entries(schemaOf("SievePoint")).map(([name, { description, minimum, maximum }]) => {
     const [label, unit] = description.split(", ");
-    return { name, label, unit, low: minimum, high: maximum, required: true };
+    const whyRequired = "Give both the sieve's size and what passes it, or clear the row.";
+    return { name, label, unit, low: minimum, high: maximum, required: true, whyRequired };
   });
 }
 
@@ -57,8 +58,10 @@ export const groutability = {
       group("Injection", fieldsOf("injection")),
     ];
   },
-  async ask({ request, card, signal }) {
-    return ask("groutability", request, { query: { model: card.id, screens: true }, signal });
+  async ask({ request, card, state, signal }) {
+    // A blank curve is sent as one, so that the service's error is about the curve.
+    const soil = state.values.peek().grading === "curve" ? { sieve_curve: [], ...request } : request;
+    return ask("groutability", soil, { query: { model: card.id, screens: true }, signal });
   },
   Answer: ({ answer, card }) =>
     html` <${Headline} answer=${answer} card=${card} />
