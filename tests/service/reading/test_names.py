@@ -1,10 +1,23 @@
 """Sheets headed in each declared language, and what the languages may share. All are made up."""
 # ruff: noqa: RUF001
 
+import tomllib
+from collections import defaultdict
+from importlib.resources import files
+
 import pytest
 
+from service.reading import roles
+from service.reading.options import ReadOptions
 from service.reading.sheet import read_sheet
+from service.reading.suggest.brief import Brief
+from service.reading.words import squash
 from service.tasks import TASKS
+
+LANGUAGES = {
+    file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8"))
+    for file in (files("service.reading.suggest") / "names").iterdir()
+}
 
 REGISTERS = {
     "english": "S/No;Mix;Delivery ticket;Date cast;Date tested;Age (days);Density (kg/m³);"
@@ -63,9 +76,55 @@ PC1;160;40;320;850;700;2,0;19;1,15;2,05
 PC2;140;35;350;870;650;2,5;21;0,85;1,60
 """
 
+SOIL_SHEETS = {
+    "english": "Borehole;Depth (m);Soil description;D10 (mm);D15 (mm);Fines (%);"
+    "Relative density (%)",
+    "french": "Sondage;Profondeur (m);Nature du sol;D10 (mm);D15 (mm);Teneur en fines (%);"
+    "Densité relative (%)",
+    "spanish": "Sondeo;Profundidad (m);Descripción;D10 (mm);D15 (mm);% de finos;"
+    "Densidad relativa (%)",
+    "portuguese": "Furo;Profundidade (m);Tipo de solo;D10 (mm);D15 (mm);Teor de finos (%);"
+    "Compacidade relativa (%)",
+    "german": "Bohrung;Tiefe [m];Bodenart;d10 [mm];d15 [mm];Feinkornanteil [%];"
+    "bezogene Lagerungsdichte [%]",
+    "turkish": "Sondaj No;Derinlik (m);Zemin sınıfı;D10 (mm);D15 (mm);İnce dane oranı (%);"
+    "Rölatif sıkılık (%)",
+    "russian": "№ скважины;Глубина отбора, м;Наименование грунта;d10, мм;d15, мм;"
+    "Содержание пылеватых и глинистых частиц, %;Относительная плотность, %",
+    "chinese": "钻孔编号;取样深度（m）;土名;有效粒径d10（mm）;d15（mm）;细粒含量（%）;"
+    "相对密实度（%）",
+}
+SOILS = """
+BH1;4,5;SP;0,30;0,38;3;55
+BH2;7,0;SW;0,18;0,25;6;70
+"""
 
-def read(text, purpose, task="strength"):
-    sheet = read_sheet(text.encode(), TASKS[task], purpose)
+# The headings of a sieve's size and of the mass on it, and the word for the pan.
+SIEVE_SHEETS = {
+    "english": ("Sieve size (mm);Mass retained (g)", "Pan"),
+    "french": ("Ouverture des tamis (mm);Refus partiel (g)", "Fond"),
+    "spanish": ("Abertura del tamiz (mm);Peso retenido (g)", "Fondo"),
+    "portuguese": ("Peneira (mm);Massa retida (g)", "Fundo"),
+    "german": ("Siebweite [mm];Rückstand [g]", "Schale"),
+    "turkish": ("Elek açıklığı (mm);Elekte kalan (g)", "Tava"),
+    "russian": ("Размер сита (мм);Частный остаток (г)", "Поддон"),
+    "chinese": ("筛孔尺寸（mm）;分计筛余量（g）", "筛底"),
+}
+# Of 500 g, 50 g pass 0.25 mm and 75 g pass 0.5 mm: those sizes are D10 and D15.
+MASSES = """
+4;0
+2;125
+1;200
+0,5;100
+0,25;25
+0,063;40
+{pan};10
+"""
+GROUT = ["grout_d85_um=12", "grout_d95_um=18", "water_cement_ratio=2", "pressure_kpa=200"]
+
+
+def read(text, purpose, task="strength", settings=()):
+    sheet = read_sheet(text.encode(), TASKS[task], purpose, ReadOptions(settings=settings))
     assert not sheet.questions
     assert not sheet.rows.problems
     return sheet
@@ -75,7 +134,7 @@ def columns(sheet, *names):
     return [sheet.rows[name].tolist() for name in names]
 
 
-@pytest.mark.parametrize("language", REGISTERS)
+@pytest.mark.parametrize("language", sorted(LANGUAGES))
 def test_a_register_is_read_with_no_question(language):
     sheet = read(REGISTERS[language] + RESULTS, "review")
     assert [column.role for column in sheet.layout.columns] == [
@@ -85,7 +144,7 @@ def test_a_register_is_read_with_no_question(language):
     assert columns(sheet, "age_days", "strength_mpa") == [[7, 28, 28], [1.15, 2.05, 1.8]]
 
 
-@pytest.mark.parametrize("language", MIX_SHEETS)
+@pytest.mark.parametrize("language", sorted(LANGUAGES))
 def test_a_mix_sheet_is_read_with_no_question(language):
     sheet = read(MIX_SHEETS[language] + MIXES, "train")
     masses = [f"{name}_kg_m3" for name in ("cement", "bentonite", "water", "sand", "gravel")]
@@ -94,3 +153,83 @@ def test_a_mix_sheet_is_read_with_no_question(language):
     ]  # fmt: skip
     assert columns(sheet, "age_days", "strength_mpa") == [[7, 28, 7, 28], [1.15, 2.05, 0.85, 1.6]]
     assert sheet.rows["slump_mm"][::2].tolist() == [190, 210]
+
+
+@pytest.mark.parametrize("language", sorted(LANGUAGES))
+def test_a_soil_sheet_is_read_with_no_question(language):
+    settings = [*GROUT, "passing_0_6mm_pct=40"]
+    sheet = read(SOIL_SHEETS[language] + SOILS, "predict", "groutability", settings)
+    names = ("depth_m", "soil_d10_mm", "soil_d15_mm", "fines_pct", "relative_density_pct")
+    assert columns(sheet, *names) == [[4.5, 7], [0.3, 0.18], [0.38, 0.25], [3, 6], [55, 70]]
+
+
+@pytest.mark.parametrize("language", sorted(LANGUAGES))
+def test_a_sieve_sheet_is_read_with_no_question(language):
+    headings, pan = SIEVE_SHEETS[language]
+    sheet = read(headings + MASSES.format(pan=pan), "predict", "groutability", GROUT)
+    _, sizes, passing = (part.tolist() for part in sheet.rows.points)
+    assert dict(zip(sizes, passing, strict=True)) == pytest.approx(
+        {4: 100, 2: 75, 1: 35, 0.5: 15, 0.25: 10, 0.063: 2}
+    )
+
+
+def entries(language, table):
+    """Each text of one table, as the reader compares it, with the key that it stands under."""
+    return [(squash(text), key) for key, texts in language.get(table, {}).items() for text in texts]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_name_that_languages_use_for_different_things_is_declared_with_each_meaning(task):
+    variables = roles.of_task(TASKS[task])
+    meant = {role: role for role in (*variables, "label")}
+    meant |= {} if roles.is_concrete(TASKS[task]) else {"soil_label": "label"}
+    uses, declared = defaultdict(lambda: defaultdict(set)), {}
+    for role, variable in variables.items():
+        for text in (variable.label, *variable.headings):
+            uses[squash(text)]["english"].add(role)
+    for name, language in LANGUAGES.items():
+        for text, role in (*entries(language, "names"), *entries(language, "weak")):
+            if role in meant:
+                uses[text][name].add(meant[role])
+        for text, meanings in language["several"].items():
+            # The reader keeps one list for a name, so a second must not differ.
+            assert declared.setdefault(squash(text), meanings) == meanings, text
+            uses[squash(text)][name] |= {*meanings} & meant.keys()
+    conflicts = {
+        text: dict(by_language)
+        for text, by_language in uses.items()
+        if len({frozenset(some) for some in by_language.values() if some}) > 1
+        and not set().union(*by_language.values()) <= {*declared.get(text, ())}
+    }
+    assert not conflicts
+
+
+def test_a_spelling_of_a_unit_means_one_unit():
+    units = defaultdict(set)
+    for language in LANGUAGES.values():
+        for text, unit in entries(language, "units"):
+            units[text].add(unit)
+    assert not {text: some for text, some in units.items() if len(some) > 1}
+
+
+@pytest.mark.parametrize("language", sorted(LANGUAGES))
+def test_every_name_is_declared_for_a_field_that_exists(language):
+    known = {"label", "soil_label"}.union(*map(roles.of_task, TASKS.values()))
+    tables = LANGUAGES[language]
+    named = {role for table in ("names", "weak", "with_unit") for role in tables.get(table, ())}
+    assert named.union(*tables["several"].values()) <= known
+
+
+@pytest.mark.parametrize(
+    ("task", "heading"),
+    [
+        *(("strength", heading) for heading in ("Curing", "Weeks", "Years", "Horas", "Saat")),
+        *(("strength", heading) for heading in ("Date cored", "Description", "Testigo", "Şahit")),
+        *(("strength", heading) for heading in ("Trial 2", "Standard 28 days", "Labor 1", "Ort")),
+        *(("strength", heading) for heading in ("Condition", "Voids", "FM", "SG", "Ton")),
+        *(("strength", heading) for heading in ("Ec", "A/C", "Charge", "Módulo (MPa)")),
+        *(("groutability", heading) for heading in ("EC", "Densidad relativa", "Nombre de coups")),
+    ],
+)
+def test_a_heading_that_could_mean_two_things_is_left_open(task, heading):
+    assert Brief(TASKS[task], "review", ReadOptions()).declared([heading]).role == ""
