@@ -227,11 +227,11 @@ def resembled(heading: Heading, draft: Draft, least: float = _PLAINLY_ALIKE) -> 
     stem = joined(rest.words)
     keys = [key for key in vocabulary.names if len(key) > 3]
     alike = [key for key in keys if len(key) == len(stem) and sorted(key) == sorted(stem)]
-    alike += get_close_matches(stem, keys, _MOST_ANSWERS, least)
+    alike += get_close_matches(stem, keys, len(keys), least)  # many names may mean one field
     fields = (
         draft.brief.variable(n.role)
         for key in alike
         for n in vocabulary.names[key]
         if n.role != LABEL
     )
-    return [field.name for field in fields if not rest.unit or suits(field, rest.unit)]
+    return list(dict.fromkeys(f.name for f in fields if not rest.unit or suits(f, rest.unit)))

@@ -115,7 +115,7 @@ def test_stated_units_are_converted(heading, stated, field, value):
         ("Bentonite (%)", "unit_unknown", "bentonite_kg_m3 (% of cement)"),
         ("gravel_kg", "volume_missing", "volume_m3="),
         ("slag_kg_m3 (lb/yd3)", "unit_unknown", "slag_kg_m3 (lb/yd3)"),
-        ("bentonit_kg_m3", "unknown_heading", "bentonite_kg_m3"),
+        ("bentonie_kg_m3", "unknown_heading", "bentonite_kg_m3"),
         ("Bentonyte", "unknown_heading", "bentonite_kg_m3"),
         ("snad_kg_m3", "unknown_heading", "sand_kg_m3"),
         ("break_strenght_mpa", "unknown_heading", "break_strength_mpa"),
