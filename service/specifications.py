@@ -3,7 +3,7 @@
 from service.concrete.catalogue import PROPERTIES
 from service.concrete.specification import Specification, SpecificationError, in_rule
 from service.core.errors import InputError, ModelError, Problem, UnknownModelError
-from service.models.documents import Documents
+from service.models.documents import NAME, NAME_ADVICE, Documents
 from service.models.store import Store
 
 _FOLDER = "specs"
@@ -30,7 +30,14 @@ def load(store: Store, name: str) -> Specification:
 
 
 def save(store: Store, name: str, specification: Specification) -> Specification:
-    """Keep it under this name. A saved specification is whole: its rule needs its own limits."""
+    """Keep it under this name."""
+    named = whole(name, specification)
+    Documents(store, _FOLDER).put(name, named.document())
+    return named
+
+
+def whole(name: str, specification: Specification) -> Specification:
+    """As it would be saved. It must stand alone, so its rule needs its own limits."""
     named = specification.amended({"name": name})
     limits = named.limit_names()
     problems = []
@@ -39,9 +46,10 @@ def save(store: Store, name: str, specification: Specification) -> Specification
         problems += in_rule(measured, named.rule(measured).problems_with_limits(*has_ends))
     if not (problems or limits or named.rules or named.heading or named.age_days):
         problems.append(Problem((), "give some limits or a rule to save", "missing"))
+    if not NAME.fullmatch(name):
+        problems.append(Problem(("name",), NAME_ADVICE, "bad_name"))
     if problems:
         raise SpecificationError(*problems)
-    Documents(store, _FOLDER).put(name, named.document())
     return named
 
 

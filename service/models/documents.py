@@ -9,6 +9,7 @@ from service.models.store import Store
 
 # Safe as the name of a file on every system, and as a part of a URL.
 NAME = re.compile(r"[^\W_][\w .-]{0,79}")
+NAME_ADVICE = "a name may have up to 80 letters, digits, spaces, points, - and _"
 _HASH = re.compile(r"[0-9a-f]{12,64}")
 
 
@@ -39,7 +40,7 @@ class Documents:
 
     def put(self, name: str, content: bytes) -> None:
         if not NAME.fullmatch(name):
-            raise InputError("a name may have up to 80 letters, digits, spaces, points, - and _")
+            raise InputError(NAME_ADVICE)
         version = self._folder / "versions" / f"{sha256(content).hexdigest()}.json"
         with self._store.writing() as staging:
             version.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from service.concrete.specification import Identity, Specification
 from service.core.errors import GroutwallError
 from service.core.limits import MAX_REQUEST_BYTES
 
-router = APIRouter(prefix="/specs", tags=["specifications"])
+router = APIRouter(tags=["specifications"])
 
 _NAMES: dict[str, Any] = {"example": {"value": "example"}}
 Name = Annotated[str, Path(openapi_examples=_NAMES)]
@@ -39,7 +39,7 @@ def _saved(specification: Specification) -> dict[str, Any]:
     return {**specification.identity, "specification": specification.model_dump(exclude_none=True)}
 
 
-@router.get("", response_model=SpecificationListing)
+@router.get("/specs", response_model=SpecificationListing)
 def list_specs(request: Request) -> Response:
     """The saved specifications."""
     store, listed, faults = state_of(request).models.store, [], []
@@ -51,8 +51,20 @@ def list_specs(request: Request) -> Response:
     return reply({"specs": listed, "faults": faults})
 
 
+@router.post(
+    "/compressive-strength/spec",
+    response_model=SavedSpecification,
+    responses=errors.documented(413, 422),
+    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
+)
+async def check_spec(request: Request) -> Response:
+    """Check a specification as saving would, and keep nothing. It needs no admin key."""
+    sent = bodies.parse(Specification, await bodies.read(request.receive, MAX_REQUEST_BYTES))
+    return reply(_saved(specifications.whole(sent.name or "unsaved", sent)))
+
+
 @router.put(
-    "/{name}",
+    "/specs/{name}",
     response_model=SavedSpecification,
     responses=errors.documented(409, 413, 422),
     openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
@@ -64,7 +76,7 @@ async def save_spec(request: Request, name: Name) -> Response:
     return reply(_saved(await run_in_threadpool(specifications.save, store, name, sent)))
 
 
-@router.get("/{name}", response_model=Specification, responses=errors.BY_ID)
+@router.get("/specs/{name}", response_model=Specification, responses=errors.BY_ID)
 def get_spec(request: Request, name: Name) -> Response:
     """The document, as PUT takes it. An earlier version is named by its SHA-256."""
     specification = specifications.load(state_of(request).models.store, name)

@@ -11,6 +11,7 @@ from service.api.files import Format, ReadingOptions, download
 from service.api.messages import reply
 from service.api.routing import DirectRoute, ModelOptions, Upload
 from service.api.single import model_for
+from service.api.spec_option import SpecOption
 from service.grouting import cements
 from service.reading.inspection import Inspection, inspect
 from service.reading.suggest.brief import Brief
@@ -22,7 +23,7 @@ router = APIRouter(tags=["tables"], route_class=DirectRoute)
 _EXAMPLE = {"Cement": 160, "Water": 420, "Sand": 756, "Gravel": 619, "Curing time (days)": 28}
 
 
-class InspectOptions(ReadingOptions, ModelOptions):
+class InspectOptions(SpecOption, ReadingOptions, ModelOptions):
     purpose: Literal["predict", "train", "review"] = Field(
         "predict", description="What the file is to be used for."
     )
@@ -50,7 +51,10 @@ def inspect_table(
         raise HTTPException(404, f"the task must be one of: {', '.join(TASKS)}")
     supplied = cements.supplied(cements.parse(options.cement))
     model, reading = model_for(request, task, options), options.reading(request, options.factor)
-    return reply(inspect(body, Brief(model.task, options.purpose, reading, model, supplied), TASKS))
+    # Only a prediction reads its rows by a specification, which can give them their age.
+    named = options.specification(request) if options.purpose == "predict" else None
+    brief = Brief(model.task, options.purpose, reading, model, supplied, named)
+    return reply(inspect(body, brief, TASKS))
 
 
 @router.get(

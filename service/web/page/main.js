@@ -6,6 +6,7 @@ import { html } from "./core/html.js";
 import { key } from "./core/key.js";
 import { followService, refresh, served, trouble } from "./core/models.js";
 import { go, inExample, route } from "./core/session.js";
+import { loadSpecifications } from "./core/specifications.js";
 import { sentence } from "./core/words.js";
 import { take } from "./forms/files.js";
 import { formState } from "./forms/state.js";
@@ -54,6 +55,8 @@ function Menu({ current }) {
 
 function Screen({ screen: { tool, View } }) {
   const [error] = useErrorBoundary((caught) => reportError(caught));
+  // Someone else may have saved one. If the service is down, the poll of its models says so.
+  useLayoutEffect(() => void loadSpecifications().catch(() => {}), []);
   if (error)
     return html`<p class="refusal" role="alert">The page failed: ${String(error)}. Reload it.</p>`;
   return html`${tool.task && html`<${Banner} task=${tool.task} />`}<${View} tool=${tool} />`;

@@ -7,17 +7,23 @@ import { get, send } from "./core/api.js";
 import { html } from "./core/html.js";
 import { cardInUse, cardOf, isSimulated, tryModel } from "./core/models.js";
 import { go, inExample, kept, route } from "./core/session.js";
+import { ofTheExample } from "./core/specifications.js";
 import { take } from "./forms/files.js";
 import { formState } from "./forms/state.js";
 import { Action } from "./parts/action.js";
 
-const STRENGTH = { "spec.min_mpa": 1.5, "spec.max_mpa": 4 };
-const SPEC = {
-  ...STRENGTH,
-  "spec.limits.slump_mm.min": 160,
-  "spec.limits.slump_mm.max": 220,
-  "spec.limits.modulus_mpa.max": 1500,
-  "spec.limits.permeability_m_s.max": "1e-8",
+const SPECIFICATION = {
+  name: "Example wall",
+  min_mpa: 1.5,
+  max_mpa: 4,
+  limits: {
+    slump_mm: { min: 160, max: 220 },
+    modulus_mpa: { max: 1500 },
+    permeability_m_s: { max: 1e-8 },
+  },
+  age_days: 28,
+  rules: { strength_mpa: { moving_average_sets: 3 } },
+  heading: { project: "Example wall" },
 };
 
 const STEPS = [
@@ -27,7 +33,6 @@ const STEPS = [
       "A cut-off wall needs 1.5 to 4 MPa, and nothing has been tested yet. These are the mixes " +
       "worth batching.",
     values: {
-      ...STRENGTH,
       "limits.water_kg_m3.min": 290,
       "limits.water_kg_m3.max": 400,
       "limits.sepiolite_kg_m3.max": 0,
@@ -48,7 +53,6 @@ const STEPS = [
       "The wall must also flow down a tremie, stay flexible and hold water. These mixes are " +
       "likely to meet all four limits.",
     values: {
-      ...SPEC,
       "prices_per_kg.cement_kg_m3": 0.12,
       "prices_per_kg.bentonite_kg_m3": 0.3,
       "prices_per_kg.sand_kg_m3": 0.015,
@@ -66,7 +70,6 @@ const STEPS = [
     screen: "review",
     text: "Two months of production, held to the specification. Open the report to print it.",
     file: "register.csv",
-    values: { ...SPEC, title: "Example wall", "rule.strength_mpa.moving_average_sets": 3 },
   },
 ];
 
@@ -93,6 +96,7 @@ export async function startExample() {
   const { models } = await get("models");
   const { id } = models.find(({ task, basis }) => task === "strength" && basis === "starter");
   await cardOf(id); // before anything changes, so that the example then opens in one step
+  ofTheExample.value = SPECIFICATION;
   inExample.value = true;
   await tryModel("strength", id);
   await show(STEPS[0]);

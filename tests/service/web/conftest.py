@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
@@ -85,6 +86,13 @@ class Visit:
         self.press("Fill in an example")
         self.type(typed or {})
         self.press("Predict")
+
+    def specify(self, typed, name="Wall"):
+        """Save a specification with these fields changed, and come back to the screen."""
+        self.main.get_by_role("link", name=re.compile("^(Write a|Edit the) specification")).click()
+        self.type({"Name": name, **typed})
+        self.press("Save the specification")
+        self.main.get_by_role("link", name="Go to").click()
 
     def drop(self, name, content):
         """On the words that invite it, which are not the picker."""
@@ -165,6 +173,13 @@ def site(tmp_path):
     """The address of a service on the test's own store, which the `groutwall` fixture uses too."""
     with serving(None) as url:
         yield url
+
+
+@pytest.fixture
+def caller(site):
+    """Another caller of the `site`."""
+    with httpx2.Client(base_url=site, trust_env=False, timeout=None) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")  # Playwright holds this thread's event loop while it is open

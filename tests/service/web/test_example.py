@@ -94,7 +94,7 @@ def test_the_example_runs_behind_a_tls_proxy_at_a_sub_path_with_keys(serve, tls_
     tab.press("Leave the example")
     tab.go("Design a mix")
     expect(tab.model).to_contain_text("Starter")
-    expect(tab.field("Compressive strength minimum")).to_be_empty()
+    expect(tab.main.get_by_role("link", name="Write a specification")).to_be_visible()
 
     tab.go("API docs")
     tab.execute("/health/live")

@@ -38,8 +38,8 @@ def answers(tab):
     return tab.answer.locator(".answers tbody")
 
 
-def test_a_dropped_sheet_gets_a_table_and_downloads(visit, client, examples):
-    tab = visit("/#sheet", **PHONE)
+def test_a_dropped_sheet_gets_a_table_and_downloads(site, visit, client, examples):
+    tab = visit("/#sheet", url=site, **PHONE)
     content = (examples / "pours.csv").read_bytes()
     tab.drop("pours.csv", content)
     answered = client.post("/compressive-strength/batch", content=content).content
@@ -56,10 +56,8 @@ def test_a_dropped_sheet_gets_a_table_and_downloads(visit, client, examples):
         float(predicted[0]),
     )
 
-    tab.type({"Compressive strength minimum": "0", "Compressive strength maximum": "0,5"})
-    expect(tab.answer).to_be_empty()
-    tab.press("Predict")
-    expect(answers(tab).first).to_contain_text("Above spec")
+    tab.specify({"Compressive strength maximum": "0,5"})
+    expect(tab.answer).to_contain_text("laxer than the specification's")  # the sheet's own hold
 
 
 def test_a_semicolon_file_comes_back_as_its_excel_writes_it(visit):
@@ -107,21 +105,24 @@ def test_a_column_is_explained_by_choosing_what_it_is(visit):
     expect(meaning).to_be_focused()
 
 
-def test_a_row_for_each_age_says_its_age_and_supplied_columns_are_in_words(visit):
+def test_a_row_for_each_age_says_its_age_and_supplied_columns_are_in_words(site, visit):
     header = HEADER.replace("age_days", "7 day (MPa),28 day (MPa)")
-    tab = visit("/#sheet")
+    tab = visit("/#sheet", url=site)
     tab.drop("register.csv", f"{header}\nA,160,330,800,750,40,2.1,3.2".encode())
     expect(answers(tab).locator("tr:first-child td:nth-child(2)")).to_have_text(["7", "28"])
     expect(tab.answer.locator("th").nth(1)).to_have_text("Age at test, days")
     expect(tab.answer.locator("thead")).to_contain_text("cement_kg_m3")  # the user's own heading
 
-    tab.type({"Compressive strength minimum": "1"})  # a limit holds at one age
-    tab.press("Predict")
+    tab.specify({"Compressive strength minimum": "1", "Age of the limits": ""})
     expect(tab.field("Age at test")).to_have_accessible_description(re.compile("Required"))
     tab.type({"Age at test": "56"})
     tab.press("Predict")
     expect(answers(tab).locator("tr:first-child td:nth-child(2)")).to_have_text(["56"])
     expect(tab.answer.locator("thead")).not_to_contain_text("spec_min")
+
+    tab.type({"Age at test": ""})
+    tab.specify({"Age of the limits": "90"})
+    expect(answers(tab).locator("tr:first-child td:nth-child(2)")).to_have_text(["90"])
 
 
 def test_a_sieve_sheet_is_drawn_against_depth_under_its_own_headings(visit):
@@ -237,31 +238,3 @@ def test_real_investigations_show_every_curve(visit, reference_data):
         tab.main.locator("[type=file]").set_input_files(reference_data / "ags" / name)
         expect(tab.answer).to_contain_text(f"{curves} samples of {name}")
         expect(tab.answer.locator(".sample")).to_have_count(curves)
-
-
-def test_a_bad_cell_of_a_wide_register_is_named_once_by_its_heading(visit):
-    lines = ["Batch,7d (MPa),28d A (MPa),28d B (MPa)", "B1,1.5,2.6,2.7", "B2,1.4,2.5,2.4x"]
-    tab = visit("/#review")
-    tab.type({"Compressive strength minimum": "1.5"})
-    tab.drop("register.csv", "\n".join(lines).encode())
-    unread = tab.answer.get_by_role("region", name="Rows that could not be read")
-    expect(unread.get_by_role("listitem")).to_have_text([re.compile(r"ow 3\b.*28d B \(MPa\)")])
-
-
-def test_a_rule_and_a_period_decide_the_acceptance(visit, examples):
-    tab = visit("/#review")
-    tab.type({"Compressive strength minimum": "1.5"})
-    tab.drop("register.csv", (examples / "register.csv").read_bytes())
-    expect(tab.answer.locator(".estimate")).to_have_text("Not accepted")
-    expect(tab.answer.get_by_role("region", name="What failed")).to_contain_text("Panel 19")
-    expect(tab.answer.get_by_role("table")).to_contain_text("31 of 32")
-    expect(tab.answer.get_by_role("table")).not_to_contain_text("0 of 0")  # slump has no limits
-    expect(tab.answer.get_by_role("region", name="Still open")).to_contain_text("Panel 40")
-
-    tab.main.get_by_text("Acceptance rule for compressive strength").click()
-    tab.type({"Required share": "95", "Cast up to": "2026-04-14"})  # 31 of 32 is 96.9%
-    tab.press("Review")
-    expect(tab.answer.locator(".estimate")).to_have_text("Accepted")
-    name, saved = tab.download("Download XLSX")
-    assert name == "register-acceptance.xlsx"
-    assert "Summary" in openpyxl.load_workbook(io.BytesIO(saved)).sheetnames

@@ -20,8 +20,9 @@ def says(field, words):
     expect(field).to_have_accessible_description(re.compile(words))
 
 
-def test_a_mix_gets_the_apis_answer_with_its_curve(visit, client):
-    tab = visit("/#strength")
+def test_a_mix_gets_the_apis_answer_with_its_curve(site, visit, client):
+    tab = visit("/#strength", url=site)
+    tab.specify({"Compressive strength minimum": "1", "Compressive strength maximum": "5"})
     tab.predict({"Strength to reach": "3"})
     single = client.post("/compressive-strength", json=made_up.STRENGTH).json()
     headline = tab.answer.locator(".headline")
@@ -93,7 +94,6 @@ def test_the_cause_is_told_at_its_field(visit):
     for typed, words in (
         ({"Sand": "9000"}, "from 0 to 2400"),
         ({"Sand": ""}, "Every mix that this model knows has some"),
-        ({"Bentonite": ""}, "bentonite"),
         ({"Cement": "16"}, "16 is far below"),
     ):
         tab.predict(typed)
@@ -111,8 +111,11 @@ def test_the_cause_is_told_at_its_field(visit):
 
 
 def test_a_fault_clears_when_either_of_its_fields_is_corrected(visit):
-    tab = visit("/#strength")
-    tab.predict({"Compressive strength minimum": "6"})
+    tab = visit("/#specification")
+    tab.type(
+        {"Name": "Wall", "Compressive strength minimum": "6", "Compressive strength maximum": "5"}
+    )
+    tab.press("Save the specification")
     says(tab.field("Compressive strength minimum"), "below the maximum")
     tab.type({"Compressive strength maximum": "7"})
     expect(tab.main.locator("[aria-invalid], .fault")).to_have_count(0)
@@ -143,22 +146,17 @@ def test_what_was_typed_is_kept(visit):
     expect(tab.field("Water")).to_be_empty()
 
 
-def test_limits_are_offered_on_the_other_screens_with_their_age(visit):
-    tab = visit("/#design")
-    tab.type({"Compressive strength minimum": "1,5", "Age of the limits": "56"})
-    tab.go("Predict one mix")
-    tab.press("Fill in an example")  # whose limits are not the user's
-    for screen, age in (
-        ("Accept production", "Age of the limits"),
-        ("Predict a sheet", "Age at test"),
-    ):
-        tab.go(screen)
-        expect(tab.main).to_contain_text("compressive strength ≥ 1,5 MPa, at 56 days")
-        expect(tab.field("Compressive strength minimum")).to_be_empty()
-        tab.press("Use these limits")
-        expect(tab.field("Compressive strength minimum")).to_have_value("1,5")
-        expect(tab.field(age)).to_have_value("56")
-        expect(tab.main).not_to_contain_text("Use these limits")
+def test_restoring_what_was_typed_keeps_what_was_typed_since(visit):
+    tab = visit("/#strength")
+    tab.type({"Cement": "171"})
+    tab.press("Fill in an example")
+    tab.type({"Sand": "812"})
+    tab.press("Fill in an example")
+    tab.type({"Strength to reach": "3", "Break strength": "1.9"})
+    tab.press("Restore what I typed")
+    kept = {"Cement": "171", "Sand": "812", "Strength to reach": "3", "Break strength": "1.9"}
+    for label, text in (kept | {"Water": ""}).items():
+        expect(tab.field(label)).to_have_value(text)
 
 
 def test_a_soil_gets_its_reason_first_and_then_formulas_and_rules_by_keyboard(visit, client):

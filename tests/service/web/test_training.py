@@ -80,10 +80,10 @@ def test_a_sites_own_ingredient_and_factor_reach_every_form(site, visit, program
     tab.press("Close")
 
     tab.main.get_by_role("link", name="Next: design a mix").click()
-    tab.type({
-        "Compressive strength minimum": "2", "Slump minimum": "150", "Slump maximum": "230",
-        "Zeolite minimum": "18",
-    })  # fmt: skip
+    tab.specify(
+        {"Compressive strength minimum": "2", "Slump minimum": "150", "Slump maximum": "230"}
+    )
+    tab.type({"Zeolite minimum": "18"})
     tab.press("Design")
     expect(tab.field("Plant")).to_have_accessible_description("Required.")
     tab.field("Plant").select_option("B")
@@ -102,11 +102,13 @@ def test_a_sites_own_ingredient_and_factor_reach_every_form(site, visit, program
     assert from_b / estimate() == pytest.approx(1.3, abs=0.15)
 
     tab.go("Predict a sheet")
-    tab.type({"Slump maximum": "100", "Compressive strength minimum": "0.1"})
+    tab.specify(
+        {"Slump minimum": "", "Slump maximum": "100", "Compressive strength minimum": "0.1"}
+    )
     header = "cement_kg_m3,water_kg_m3,bentonite_kg_m3,sand_kg_m3,gravel_kg_m3,zeolite_kg_m3"
     tab.drop("pour.csv", f"Panel,{header},Plant,age_days\n1,150,340,40,820,757,20,B,28".encode())
     # The plant gives 190 mm. The strength passes, but a pass is not shown beside a failure.
-    expect(tab.answer.locator("td").nth(1)).to_have_text("Above spec Slump")
+    expect(tab.answer.locator("td").nth(2)).to_have_text("Above spec Slump")
 
     tab.go("Train")
     tab.drop("more.csv", b"\n".join(programme(scatter=0.02).splitlines()[:7]))

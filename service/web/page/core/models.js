@@ -4,6 +4,7 @@ import { signal } from "@preact/signals";
 import { get } from "./api.js";
 import { loadCatalogue } from "./catalogue.js";
 import { kept, perWorkspace } from "./session.js";
+import { listing, loadSpecifications } from "./specifications.js";
 
 const POLL_MS = 2000;
 const cards = signal({}); // by id: a model never changes
@@ -51,7 +52,11 @@ async function loadTried(choice) {
 }
 
 async function askService() {
-  const [now] = await Promise.all([get("health/ready"), loadCatalogue()]);
+  const [now] = await Promise.all([
+    get("health/ready"),
+    loadCatalogue(),
+    listing.peek() || loadSpecifications(),
+  ]);
   await Promise.all(Object.values(now.models).map(cardOf));
   await Promise.all(Object.keys(now.models).map((task) => loadTried(tried(task))));
   return now;

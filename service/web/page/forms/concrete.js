@@ -2,7 +2,7 @@
 
 import { declared, variablesOf } from "../core/catalogue.js";
 import { plain } from "../core/numbers.js";
-import { field, group, matrix } from "./fields.js";
+import { field, group } from "./fields.js";
 
 export const STRENGTH = "strength_mpa";
 const UNSEEN_LEVEL = "something else"; // which the service places outside the model's domain
@@ -83,34 +83,16 @@ export function limitFields(variable, pathTo) {
   ];
 }
 
-export function specSection(legend, properties, options) {
-  const limits = (property) =>
-    limitFields(property, (end) =>
-      property.name === STRENGTH ? ["spec", `${end}_mpa`] : ["spec", "limits", property.name, end],
-    );
-  return matrix(legend, ["Minimum", "Maximum"], properties, limits, { ...options, isSpec: true });
+/** Where a specification has one end of a property's limits. */
+export function limitPath(name, end) {
+  return name === STRENGTH ? [`${end}_mpa`] : ["limits", name, end];
 }
 
-/** The field of the age that the limits of `specSection` hold at. A form with them needs one. */
-export function specAge(name, changes) {
-  return field(declared(name), { isSpecAge: true, ...changes });
-}
-
-/** The `min` and `max` that a request's `spec` has for a property, where it has them. */
-export function limitsOf({ spec = {} }, name) {
-  const ends = name === STRENGTH ? { min: spec.min_mpa, max: spec.max_mpa } : spec.limits?.[name];
+/** The `min` and `max` that a specification, if there is one, has for a property. */
+export function limitsOf(spec, name) {
+  const ends =
+    name === STRENGTH ? { min: spec?.min_mpa, max: spec?.max_mpa } : spec?.limits?.[name];
   return Object.fromEntries(Object.entries(ends ?? {}).filter(([, value]) => value != null));
-}
-
-/** A request's `spec` as the columns of a table. */
-export function specColumns(request) {
-  const columns = [STRENGTH, ...Object.keys(request.spec?.limits ?? {})].flatMap((name) =>
-    Object.entries(limitsOf(request, name)).map(([end, value]) => [
-      `spec_${end}_${name === STRENGTH ? "mpa" : name}`,
-      value,
-    ]),
-  );
-  return Object.fromEntries(columns);
 }
 
 /** One property's part of an answer, in the same shape for strength as for the others. */

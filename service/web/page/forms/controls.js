@@ -6,7 +6,7 @@ import { useNextDraw } from "../core/draw.js";
 import { html } from "../core/html.js";
 import { shortLabel, unitOf } from "../core/words.js";
 import { Folded } from "../parts/folded.js";
-import { listValues, typed } from "./fields.js";
+import { listValues, NO_DATE, typed } from "./fields.js";
 
 /** Numbers are not `type=number`: there a browser may drop a decimal comma, and read 1,5 as 15. */
 function Input({ field, form, ...attributes }) {
@@ -27,12 +27,22 @@ function Input({ field, form, ...attributes }) {
         .map((level) => html`<option value=${level}>${level}</option>`)}
     </select>`;
   }
+  if (field.type === "date") {
+    // A date that goes from blank to impossible raises no input event.
+    function note({ target }) {
+      const text = target.validity.badInput ? NO_DATE : target.value;
+      if (text !== value) form.set({ [field.id]: text });
+    }
+    const handlers = { onInput: note, onKeyUp: note, onBlur: note };
+    const shown = value === NO_DATE ? "" : value;
+    return html`<input ...${shared} ...${handlers} type="date" max="9999-12-31" value=${shown} />`;
+  }
   // A decimal keypad has no "e", which a permeability needs.
   const keypad = !field.levels && !(field.high < 0.01);
   return html`<input
     ...${shared}
     value=${value}
-    type=${field.type ?? "text"}
+    type="text"
     inputmode=${keypad ? "decimal" : undefined}
     placeholder=${field.placeholder}
     autocomplete="off"
@@ -166,11 +176,11 @@ function Switch({ name, legend, options, form }) {
 
 const LAYOUTS = { group: Group, matrix: Matrix, list: List, switch: Switch };
 
-export function Section({ section, form, children }) {
+export function Section({ section, form }) {
   const { layout, legend, hint, folded, fields } = section;
   if (fields?.length === 0 && layout !== "list") return null;
   const content = html` ${hint && html`<p class="hint">${hint}</p>`}
-    <${LAYOUTS[layout]} ...${section} form=${form} /> ${children}`;
+    <${LAYOUTS[layout]} ...${section} form=${form} />`;
   if (!folded)
     return html`<fieldset>
       <legend>${legend}</legend>

@@ -6,6 +6,9 @@
 import { parse, plain } from "../core/numbers.js";
 import { shortLabel } from "../core/words.js";
 
+/** What a form keeps for a date that is half typed or impossible, which a browser calls blank. */
+export const NO_DATE = "?";
+
 export function field(variable, changes = {}) {
   const path = changes.path ?? [variable.name];
   return { ...variable, id: path.join("."), path, ...changes };
@@ -63,6 +66,7 @@ export function read(sections, values) {
     if (!field.path) continue;
     const { value, fault } = readField(field, typed(values, field.id));
     if (fault) faults[field.id] = fault;
+    else if (value != null && at(request, field.path) != null) faults[field.id] = "Given twice.";
     else if (value != null) put(request, field.path, value);
     const caution = value != null && field.known && beyond(field.known, value);
     if (caution) cautions[field.id] = caution;
@@ -76,6 +80,7 @@ export function read(sections, values) {
 }
 
 function readField(field, text) {
+  if (field.type === "date" && text === NO_DATE) return { fault: "There is no such date." };
   // A choice that the present model no longer offers shows as blank, so it is read as blank.
   const blank = !text || (field.levels?.length && !field.levels.includes(text));
   if (blank) return field.required ? { fault: field.whyRequired ?? "Required." } : {};
@@ -90,9 +95,11 @@ function beyond({ near_low, low, high, near_high }, value) {
 }
 
 function put(request, path, value) {
+  // With no prototype, since a step may be the user's own name for a mix.
+  const blank = (next) => (Number.isInteger(next) ? [] : Object.create(null));
   const within = path
     .slice(0, -1)
-    .reduce((node, step, at) => (node[step] ??= Number.isInteger(path[at + 1]) ? [] : {}), request);
+    .reduce((node, step, at) => (node[step] ??= blank(path[at + 1])), request);
   within[path.at(-1)] = value;
 }
 

@@ -97,7 +97,11 @@ export async function readFile(state, { task, purpose, elsewhere, query: own, si
   if (reading.ok) {
     return { name: file.source.name, body: withLayout(bytes, file.layout), query, reading };
   }
-  if (reading.task && reading.task !== task && file.said.every(({ option }) => option === "sheet")) {
+  if (
+    reading.task &&
+    reading.task !== task &&
+    file.said.every(({ option }) => option === "sheet")
+  ) {
     // Another of its tabs may well be for this task.
     if (reading.tabs.length > 1 && !query.sheet) throw Refusal.of("Choose a tab of the workbook.");
     // Whoever has gone to another screen meanwhile is not fetched away from it.

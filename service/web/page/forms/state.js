@@ -5,9 +5,24 @@ import { kept, perWorkspace } from "../core/session.js";
 
 export const formState = perWorkspace((name) => {
   const values = kept(`form/${name}`, {});
+  const replaced = kept(`before-fill/${name}`, null); // `typed`, and what was `filled` in
+
+  /** All that the user has typed: before the form was filled in for them, and since. */
+  function typedByUser() {
+    const now = values.peek();
+    if (!replaced.peek()) return now;
+    const { typed, filled } = replaced.peek();
+    const own = { ...typed };
+    for (const [id, text] of Object.entries(now).filter(([id, text]) => text !== filled[id])) {
+      own[id] = text;
+      const [list, row] = id.split("."); // a list's cell is shown only if the list is long enough
+      if (row >= 0) own[list] = Math.max(own[list] ?? 0, Number(row) + 1);
+    }
+    return own;
+  }
+
   const state = {
     values,
-    replaced: kept(`replaced/${name}`, null), // the values that `fill` replaced, to undo it
     file: signal(null), // see files.js
     reading: signal(null), // how the service reads that file
     outcome: signal(null), // of the last request: see tool.js
@@ -22,17 +37,22 @@ export const formState = perWorkspace((name) => {
       values.value = { ...Object.fromEntries(others), ...changes };
     },
 
-    fill(next) {
+    fill(filled) {
+      const isRepeated = JSON.stringify(filled) === JSON.stringify(values.peek());
+      if (isRepeated) return;
       batch(() => {
-        const typed = Object.values(values.peek()).some((text) => text !== "");
-        const same = JSON.stringify(next) === JSON.stringify(values.peek());
-        if (!same) state.replaced.value = typed ? values.peek() : null;
-        values.value = next;
+        replaced.value = { typed: typedByUser(), filled };
+        values.value = filled;
       });
     },
 
+    /** Whether `undo` would bring anything back. */
+    get canUndo() {
+      return Object.values(replaced.value?.typed ?? {}).some((text) => text !== "");
+    },
+
     undo() {
-      batch(() => ([values.value, state.replaced.value] = [state.replaced.peek(), null]));
+      batch(() => ([values.value, replaced.value] = [typedByUser(), null]));
     },
   };
   return state;

@@ -153,7 +153,12 @@ const OF_A_COLUMN = {
   shape: ["Specimen's shape", { ...NONE, cube: "Cube", cylinder: "Cylinder", core: "Core" }],
   statistic: [
     "Each cell is",
-    { "": "One value", mean: "A mean", deviation: "A deviation", total: "Water, with the slurry's" },
+    {
+      "": "One value",
+      mean: "A mean",
+      deviation: "A deviation",
+      total: "Water, with the slurry's",
+    },
   ],
   sieve: ["Sieve, such as No. 40"],
   date_format: ["Dates", { ...NONE, ...DATE_ORDERS }],

@@ -40,9 +40,7 @@ export function SheetLayout({ state, open, inForm, children }) {
       ${file?.before && reading && html`<${Changed} state=${state} />`}
     </div>
     ${children}
-    <div class="layout">
-      ${reading?.layout && html`<${Sheet} state=${state} open=${open} />`}
-    </div>`;
+    <div class="layout">${reading?.layout && html`<${Sheet} state=${state} open=${open} />`}</div>`;
 }
 
 /** Where this very layout is saved, in words, if it is. */
@@ -124,7 +122,10 @@ function Sheet({ state, open }) {
       ${!file.before && html`<${Save} state=${state} />`}
       ${
         !questions.length &&
-        html`<${DownloadDocument} name="${stem(file.source.name)}-layout" document=${layoutToKeep(reading)}>
+        html`<${DownloadDocument}
+          name="${stem(file.source.name)}-layout"
+          document=${layoutToKeep(reading)}
+        >
           Download the layout
         <//>`
       }

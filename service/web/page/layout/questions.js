@@ -69,7 +69,11 @@ function Question({ question, state }) {
       ${answers.map(offer)}
       ${
         OF_A_ROLE.includes(code) &&
-        html`<${Role} ...${{ state, heading }} blank="Something else…" aria-label="Something else" />`
+        html`<${Role}
+          ...${{ state, heading }}
+          blank="Something else…"
+          aria-label="Something else"
+        />`
       }
     </div>
   </div>`;

@@ -45,7 +45,10 @@ export function Control({ state, value = "", onChange, children, ...attributes }
     },
     ...attributes,
   };
-  if (children) return html`<select ...${shared}>${children}</select>`;
+  if (children)
+    return html`<select ...${shared}>
+      ${children}
+    </select>`;
   const onInput = ({ target }) => setDraft({ text: target.value });
   return html`<input ...${shared} onInput=${onInput} autocomplete="off" />`;
 }

@@ -8,7 +8,11 @@ import { ownPart } from "./kept.js";
 import { Control, fieldOptions, optionsOf, Setting } from "./setting.js";
 import { fieldOf, MARKS, roleWords } from "./wording.js";
 
-const SOURCES = { value: "This value", title: "What follows this label in the title", tab: "Each tab's name" };
+const SOURCES = {
+  value: "This value",
+  title: "What follows this label in the title",
+  tab: "Each tab's name",
+};
 const ROWS = { these: "Left out", onward: "End the table", none: "Read" };
 const AS_FOUND = { "": "As found" };
 
@@ -31,7 +35,10 @@ function remover(label, remove) {
 function fixedAnswer({ role, unit, source = "value", value }) {
   const target = unit ? `${role} (${unit})` : role;
   if (source === "value") return { option: "set", value: `${target}=${value}` };
-  return { option: "read", value: source === "tab" ? `tab_name=${target}` : `title=${value}=${target}` };
+  return {
+    option: "read",
+    value: source === "tab" ? `tab_name=${target}` : `title=${value}=${target}`,
+  };
 }
 
 export function fixedWords(fixed, reading) {
@@ -49,7 +56,10 @@ export function FixedValues({ state }) {
     const name = roleWords(fixed.role, reading);
     const unit = unitOf({ unit: fixed.unit || fieldOf(fixed.role, reading)?.unit });
     const remove = () =>
-      edit(state, (all) => ({ ...all, fixed: all.fixed?.filter((one) => one.role !== fixed.role) }));
+      edit(state, (all) => ({
+        ...all,
+        fixed: all.fixed?.filter((one) => one.role !== fixed.role),
+      }));
     const typed = html`<span>${name} <span class="unit">${unit}</span></span>
       <${Control}
         state=${state}
@@ -107,7 +117,9 @@ export function Rules({ state }) {
     ${rules.map(
       (rule) =>
         html`<div class="entry" key=${rule.text}>
-          <span>“${rule.text}” ${rule.heading ? `under “${rule.heading}”` : "in the first cell"}</span>
+          <span
+            >“${rule.text}” ${rule.heading ? `under “${rule.heading}”` : "in the first cell"}</span
+          >
           <${Control}
             state=${state}
             aria-label="Rows with “${rule.text}”"
@@ -149,7 +161,10 @@ const OF_ANY_SHEET = {
 };
 const OF_TEXT = {
   encoding: ["Encoding, such as cp1252"],
-  separator: ["Between cells", { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space" }],
+  separator: [
+    "Between cells",
+    { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space" },
+  ],
   quoted: ['A " in the text', { true: "Encloses a cell", false: "Is only text" }, true],
 };
 const OF_SIEVES = {
@@ -157,7 +172,9 @@ const OF_SIEVES = {
     "Readings at the sieves",
     [
       ...Object.entries(AS_FOUND),
-      ...["passing", "retained", "cumulative retained"].flatMap((kind) => same(`${kind} %`, `${kind} g`)),
+      ...["passing", "retained", "cumulative retained"].flatMap((kind) =>
+        same(`${kind} %`, `${kind} g`),
+      ),
     ],
   ],
   sieve_unit: [
@@ -177,7 +194,9 @@ export function Form({ state }) {
     say(state, { option: "read", value: `${key}=${text === " " ? "space" : text}` });
   const skipped = layout.skip_tabs ?? [];
   const skip = (name, on) =>
-    editLayout(state, { skip_tabs: on ? [...skipped, name] : skipped.filter((one) => one !== name) });
+    editLayout(state, {
+      skip_tabs: on ? [...skipped, name] : skipped.filter((one) => one !== name),
+    });
   return html`<div class="fields">
       ${Object.entries(settings).map(
         ([key, [label, options, usual]]) =>

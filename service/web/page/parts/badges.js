@@ -15,6 +15,14 @@ const MEANINGS = {
   not_accepted: ["bad", "Not accepted"],
   undecided: ["unsure", "Undecided"],
   no_spec: ["none", "No specification"],
+  passed: ["good", "Passed"],
+  failed: ["bad", "Failed"],
+  beyond_limit: ["unsure", "Beyond limit"],
+  open: ["unsure", "Open"],
+  overdue: ["unsure", "Overdue"],
+  unsampled: ["unsure", "Not sampled"],
+  pending: ["none", "Awaited"],
+  at_risk: ["broken", "At risk"],
   error: ["broken", "Error"],
 };
 

@@ -7,11 +7,12 @@ import { Named } from "../forms/controls.js";
 import { badge, domainTag } from "./badges.js";
 import { Table } from "./table.js";
 
-export function Properties({ properties, point, request, confidence }) {
+/** `document` is the specification that `point` was judged by, if any. */
+export function Properties({ properties, point, document, confidence }) {
   const rows = properties.map((property) => ({ property, ...resultOf(point, property.name) }));
   const columns = [
     { heading: "Property", cell: ({ property }) => html`<${Named} variable=${property} />` },
-    request.spec && { heading: "Verdict", cell: ({ conformity }) => badge(conformity) },
+    document && { heading: "Verdict", cell: ({ conformity }) => badge(conformity) },
     {
       heading: "Estimate",
       number: true,
@@ -22,10 +23,10 @@ export function Properties({ properties, point, request, confidence }) {
       number: true,
       cell: ({ lower, upper }) => span(lower, upper),
     },
-    request.spec && {
+    document && {
       heading: "Limits",
       number: true,
-      cell: ({ property }) => limitWords(limitsOf(request, property.name)),
+      cell: ({ property }) => limitWords(limitsOf(document, property.name)),
     },
     rows.some(({ domain }) => domain !== "inside") && {
       heading: "Domain",

@@ -1,46 +1,54 @@
 // The cycle that most screens follow: a form, a request, and an answer under its model's banner.
 
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Refusal } from "../core/api.js";
 import { useNextDraw, watchUser } from "../core/draw.js";
 import { html } from "../core/html.js";
 import { cardInUse } from "../core/models.js";
 import { inExample } from "../core/session.js";
-import { sentence } from "../core/words.js";
+import {
+  idInUse,
+  loadSpecifications,
+  specificationInUse,
+  specOption,
+} from "../core/specifications.js";
 import { Section } from "../forms/controls.js";
-import { fieldAt, read } from "../forms/fields.js";
+import { faultsOf, placeFaults, revealFault, SPEC } from "../forms/faults.js";
+import { read } from "../forms/fields.js";
 import { formState } from "../forms/state.js";
 import { SheetLayout } from "../layout/layout.js";
 import { FilePicker } from "./file-picker.js";
 import { basisWords, standing } from "./model-quality.js";
-import { noteLimits, SpecOffer } from "./spec-offer.js";
+import { JudgedBy, SpecificationInUse } from "./specification.js";
 
 /**
  * A screen, from a `tool` that has:
  * - `name`, `task`, `prompt`, the `action` on its button, and optionally `example(card)`;
- * - `sections(card, values)`, its form, and `file` if it takes one, as for `FilePicker`;
- * - `ask({request, card, state, signal})`, which resolves to an answer, and `Answer` to show it.
+ * - `sections(card, values, document)`, its form, and `file` if it takes one, as for `FilePicker`;
+ * - if it uses the specification, `withoutSpecification`, which says what it does with none;
+ * - `ask({request, card, state, signal, document, spec})`, which resolves to an answer, and `Answer`
+ *   to show it. The specification in use is `document`, and as an option of the API it is `spec`.
  */
 export function Tool({ tool }) {
   const state = formState(tool.name);
   const card = cardInUse(tool.task);
   const [formNode, output] = [useRef(), useRef()];
   const onNextDraw = useNextDraw();
-  const sections = tool.sections(card, state.values.value);
+  const isSpecified = Boolean(tool.withoutSpecification);
+  const used = isSpecified ? specificationInUse() : undefined;
+  const [spec, terms] = [specOption(used), used?.document];
+  const sections = tool.sections(card, state.values.value, terms);
   const { request, faults, cautions } = read(sections, state.values.value);
+  if (isSpecified && !idInUse()) faults[SPEC] = "Choose the specification to use.";
 
   // An outcome is shown only beside the inputs and the model that gave it.
-  const asked = JSON.stringify([request, faults, card.id, state.file.value?.version]);
+  const asked = JSON.stringify([request, faults, terms, card.id, state.file.value?.version]);
   const last = state.outcome.value;
   const outcome = last?.asked === asked ? last : null;
-  const placed = place(outcome?.faults ?? [], sections, cautions, card);
+  const placed = placeFaults(outcome?.faults ?? [], sections, cautions);
   const shown = state.checked.value ? { ...placed.atFields, ...faults } : {};
   const form = {
     values: state.values.value,
-    set(changes, prefix) {
-      state.set(changes, prefix);
-      noteLimits(tool.name, sections, changes);
-    },
+    set: state.set,
     faults: shown,
     cautions: outcome ? cautions : {},
   };
@@ -58,8 +66,10 @@ export function Tool({ tool }) {
     if (Object.keys(faults).length) return finish({ faults: [] });
     const controller = new AbortController();
     state.outcome.value = { asked, controller };
-    const result = await tool.ask({ request, card, state, signal: controller.signal }).then(
-      (answer) => ({ answer }),
+    const asking = { request, card, state, spec, document: terms, signal: controller.signal };
+    // If someone has saved the specification anew, this answer is then not shown beside the old.
+    const result = await Promise.all([tool.ask(asking), isSpecified && loadSpecifications()]).then(
+      ([answer]) => ({ answer }),
       (error) => ({ faults: faultsOf(error) }),
     );
     if (!controller.signal.aborted) finish(result);
@@ -75,12 +85,8 @@ export function Tool({ tool }) {
   return html`<div class="tool">
     <form class="panel" ref=${formNode} novalidate onSubmit=${submit}>
       ${tool.file && html`<${FilePicker} state=${state} ...${tool.file} />`}
-      ${sections.map(
-        (section) =>
-          html`<${Section} key=${section.legend} section=${section} form=${form}>
-            ${section.isSpec && html`<${SpecOffer} ...${{ state, section, sections }} />`}
-          <//>`,
-      )}
+      ${isSpecified && html`<${SpecificationInUse} without=${tool.withoutSpecification} fault=${shown[SPEC]} />`}
+      ${sections.map((section) => html`<${Section} key=${section.legend} ...${{ section, form }} />`)}
       <div class="actions">
         <button class="primary">${tool.action}</button>
         ${
@@ -90,7 +96,7 @@ export function Tool({ tool }) {
           </button>`
         }
         ${
-          state.replaced.value &&
+          state.canUndo &&
           html`<button type="button" class="link" onClick=${state.undo}>
             Restore what I typed
           </button>`
@@ -115,6 +121,7 @@ export function Tool({ tool }) {
         open=${placed.general.length > 0}
         inForm=${sections.flatMap(({ fields = [] }) => fields.map(({ name }) => name))}
       >
+        ${outcome?.answer && used && html`<${JudgedBy} used=${used} />`}
         <div class="answer">
           ${
             outcome?.answer &&
@@ -122,6 +129,7 @@ export function Tool({ tool }) {
               key=${outcome}
               answer=${outcome.answer}
               request=${request}
+              document=${terms}
               card=${card}
               state=${state}
             />`
@@ -135,7 +143,7 @@ export function Tool({ tool }) {
 function Status({ tool, outcome, stale, general }) {
   if (!outcome) {
     return stale
-      ? `The inputs or the model have changed. Press “${tool.action}” again.`
+      ? `The inputs, the specification or the model have changed. Press “${tool.action}” again.`
       : tool.prompt;
   }
   if (outcome.answer) return html`<span class="spoken">The answer is ready.</span>`;
@@ -144,38 +152,10 @@ function Status({ tool, outcome, stale, general }) {
   return messages.map((message) => html`<p class="fault">${message}</p>`);
 }
 
-function faultsOf(error) {
-  if (error instanceof Refusal) return error.faults;
-  if (error.name === "AbortError") return []; // a newer request has taken its place
-  reportError(error);
-  return Refusal.of(`The page failed: ${error}`).faults;
-}
-
-/**
- * The service's faults, by field id where they have a field. A value far from all that the model
- * knows is the likelier cause of a refusal, such as 16 kg of cement that no break can match, so
- * then that value is marked in place of the fields that the service blames.
- */
-function place(faults, sections, cautions, card) {
-  const suspect = faults.length > 0 && Object.keys(cautions).length > 0;
-  const [atFields, general] = [suspect ? { ...cautions } : {}, []];
-  for (const { path, message } of faults) {
-    const field = fieldAt(sections, path);
-    if (!field) general.push(sentence(message));
-    else if (!suspect) atFields[field.id] = sentence(message);
-  }
-  return { atFields, general };
-}
-
 /** Bring the first marked field into view, or else the answer, which may lie below the form. */
 function reveal(form, output) {
   if (document.activeElement.closest(".layout")) return; // the layout is being corrected
-  const marked = form.querySelector("[aria-invalid], .list > .fault");
-  if (marked) {
-    marked.focus({ preventScroll: true });
-    marked.scrollIntoView({ block: "center" });
-    return;
-  }
+  if (revealFault(form)) return;
   const { top } = output.getBoundingClientRect();
   // In the example, the step's own words stay in view.
   if (top < 0 || (top > innerHeight / 2 && !inExample.peek())) {

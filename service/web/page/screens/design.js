@@ -1,7 +1,9 @@
 // Two uses of the design route: a programme of trial mixes, and mixes that meet a specification.
 
 import { ask } from "../core/api.js";
+import { declared } from "../core/catalogue.js";
 import { html } from "../core/html.js";
+import { without } from "../core/keeping.js";
 import { count, figure, percent } from "../core/numbers.js";
 import { go } from "../core/session.js";
 import { midSentence, shortLabel, unitOf, variableOf } from "../core/words.js";
@@ -11,44 +13,65 @@ import {
   limitFields,
   mixValues,
   propertiesOf,
-  specAge,
-  specSection,
 } from "../forms/concrete.js";
 import { field, group, matrix } from "../forms/fields.js";
 import { formState } from "../forms/state.js";
 import { amountColumns, ROUTE, Sheet, TradeOff, Trials } from "../parts/mixes.js";
-import { Notes } from "../parts/notes.js";
+import { Doubts, Notes } from "../parts/notes.js";
 import { Properties } from "../parts/properties.js";
 
 const DEFAULT_TRIALS = 12;
 const PRICE = { low: 0, high: 1e9 };
 
-function designAge() {
-  return specAge("age_days", {
-    label: "Age of the limits",
-    required: false,
-    placeholder: "28",
-  });
+/** Asked for only where the specification does not state it. */
+function ageFields(document) {
+  const changes = { label: "Age to design for", required: false, placeholder: "28" };
+  return document?.age_days ? [] : [field(declared("age_days"), changes)];
 }
 
 function amountLimits({ name, ...ingredient }) {
   return limitFields(ingredient, (end) => ["limits", name, end]);
 }
 
-const call = ({ request, card, signal }) =>
-  ask(ROUTE, request, { query: { model: card.id }, signal });
+/**
+ * The answer, with the request that was `sent` for it. The service refuses limits on a property
+ * that the model does not predict. Since the specification is the whole site's, the design is
+ * then made without those, and the answer names them as `unchecked`.
+ */
+async function call(sent, { card, signal }, unchecked = []) {
+  try {
+    return { ...(await ask(ROUTE, sent, { query: { model: card.id }, signal })), sent, unchecked };
+  } catch (error) {
+    const refused = (error.faults ?? []).filter(({ type }) => type === "property_not_modelled");
+    if (!refused.length) throw error;
+    const names = refused.map(({ path }) => path.at(-1));
+    const limits = names.reduce((rest, name) => without(name, rest), sent.spec.limits);
+    return call({ ...sent, spec: { ...sent.spec, limits } }, { card, signal }, names);
+  }
+}
+
+function Unchecked({ answer: { unchecked } }) {
+  const names = unchecked.map((name) => midSentence(shortLabel(declared(name))));
+  return (
+    names.length > 0 &&
+    html`<p class="doubt" role="note">
+      The limits on ${new Intl.ListFormat("en").format(names)} are not checked, because this model
+      was trained on no such results. Test a mix for them before it is used.
+    </p>`
+  );
+}
 
 export const plan = {
   name: "plan",
   task: "strength",
   action: "Plan the trials",
   prompt:
-    "Give what you know of the strength wanted and of the amounts that you can batch, then press " +
-    "“Plan the trials”. Every field may stay blank.",
-  sections: (card) => [
-    specSection("Specification", propertiesOf(card)),
+    "Give what you know of the amounts that you can batch, then press “Plan the trials”. Every " +
+    "field may stay blank.",
+  withoutSpecification: "Without one, the trials are aimed at no particular strength.",
+  sections: (card, values, document) => [
     group("Programme", [
-      designAge(),
+      ...ageFields(document),
       field({
         name: "trials",
         label: "Trial mixes",
@@ -69,13 +92,12 @@ export const plan = {
       },
     ),
   ],
-  ask: ({ request, ...rest }) => call({ request: { trials: DEFAULT_TRIALS, ...request }, ...rest }),
-  Answer: ({ answer, request, card }) =>
-    html` <${Trials}
-        answer=${answer}
-        request=${{ trials: DEFAULT_TRIALS, ...request }}
-        card=${card}
-      />
+  ask: (asking) =>
+    call({ trials: DEFAULT_TRIALS, ...asking.request, spec: asking.document }, asking),
+  Answer: ({ answer, card }) =>
+    html` <${Doubts} notes=${answer.notes} />
+      <${Trials} answer=${answer} request=${answer.sent} card=${card} />
+      <${Unchecked} answer=${answer} />
       <${Notes} notes=${answer.notes} card=${card} />`,
 };
 
@@ -83,29 +105,27 @@ export const design = {
   name: "design",
   task: "strength",
   action: "Design",
-  prompt: "Give the limits that the wall must meet, then press Design.",
-  sections(card) {
+  prompt: "Press Design for mixes that meet the specification.",
+  withoutSpecification: "A design needs one, with the limits that the wall must meet.",
+  sections(card, values, document) {
     const price = ({ name }) => field(PRICE, { path: ["prices_per_kg", name] });
     const cells = (ingredient) => [...amountLimits(ingredient), price(ingredient)];
     return [
-      specSection("Specification", propertiesOf(card), {
-        hint: "Only the properties that this model was trained on are listed.",
-      }),
-      group("Age", [designAge()]),
+      group("Age", ageFields(document)),
       factorSection(card),
       matrix("Ingredients", ["Minimum", "Maximum", "Price/kg"], ingredientsOf(card), cells, {
         hint: "All optional. Without prices, less cement counts as cheaper.",
       }),
     ];
   },
-  ask: call,
+  ask: (asking) => call({ ...asking.request, spec: asking.document }, asking),
   Answer,
 };
 
-function Answer({ answer, request, card, state }) {
+function Answer({ answer, card }) {
+  const request = answer.sent;
   const { mixes, trade_off: tradeOff, trial_mixes: trials } = answer;
   const shared = { answer, request, card };
-  const notes = answer.notes.filter(({ code }) => code !== "binding_limit"); // told with each mix
   const heading = mixes.length
     ? `${count(mixes.length, "mix", "mixes")}, best first`
     : "No mix can be proposed yet";
@@ -120,8 +140,10 @@ function Answer({ answer, request, card, state }) {
         steady.
       </p>`
     }
-    <${Notes} notes=${notes} card=${card} />
-    ${mixes.map((proposal, at) => html`<${Proposal} ...${{ ...shared, proposal, at, state }} />`)}
+    <${Unchecked} answer=${answer} />
+    <${Doubts} notes=${answer.notes} />
+    <${Notes} notes=${answer.notes} card=${card} />
+    ${mixes.map((proposal, at) => html`<${Proposal} ...${{ ...shared, proposal, at }} />`)}
     ${tradeOff.length > 1 && html`<${TradeOff} ...${shared} />`}
     ${
       trials.length > 0 &&
@@ -135,16 +157,11 @@ function bindingWords({ name, end, value }, card) {
   return `Its tightest limit is the ${limit} of ${value} ${unitOf(variable)}.`;
 }
 
-function Proposal({ proposal, at, answer, request, card, state }) {
+function Proposal({ proposal, at, answer, request, card }) {
   const { chance, cost_per_m3: cost, binding_limit: binding } = proposal;
   function predict() {
-    const spec = Object.entries(state.values.peek()).filter(([id]) => id.startsWith("spec."));
     const target = formState("strength");
-    target.fill({
-      ...mixValues(proposal.mix),
-      ...Object.fromEntries(spec),
-      age_days: answer.age_days,
-    });
+    target.fill({ ...mixValues(proposal.mix), age_days: answer.age_days });
     target.due.value = true;
     go("strength");
   }
@@ -152,8 +169,8 @@ function Proposal({ proposal, at, answer, request, card, state }) {
     cost == null ? `${proposal.mix.cement_kg_m3} kg of cement` : `costs ${figure(cost)} per m³`;
   return html`<details class="proposal" open=${at === 0}>
     <summary>
-      <strong>Mix ${at + 1}:</strong> about ${percent(chance)} chance of meeting every limit;
-      ${price}
+      <strong>Mix ${at + 1}:</strong> about ${percent(chance)} chance of meeting
+      ${answer.unchecked.length ? "the limits that were checked" : "every limit"}; ${price}
     </summary>
     <dl class="amounts">
       ${amountColumns([proposal], card).map(
@@ -167,7 +184,7 @@ function Proposal({ proposal, at, answer, request, card, state }) {
     <${Properties}
       properties=${propertiesOf(card)}
       point=${proposal}
-      request=${request}
+      document=${request.spec}
       confidence=${answer.confidence}
     />
     <div class="bar">

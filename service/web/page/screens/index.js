@@ -8,6 +8,7 @@ import { groutability } from "./groutability.js";
 import { Models } from "./models.js";
 import { review } from "./review.js";
 import { sheet } from "./sheet.js";
+import { Specification, specification } from "./specification.js";
 import { Start } from "./start.js";
 import { strength } from "./strength.js";
 import { Train, trainGrouting, trainStrength } from "./train.js";
@@ -19,6 +20,13 @@ export const JOBS = [
     heading: "Cut-off wall",
     task: "strength",
     screens: [
+      screen(
+        specification,
+        "Specification",
+        "The specification",
+        "Give the contract's limits and rule once.",
+        () => html`<${Specification} screenNamed=${screenNamed} />`,
+      ),
       screen(plan, "Plan trials", "Plan the trial mixes", "Get a sheet of mixes worth batching."),
       screen(
         trainStrength,

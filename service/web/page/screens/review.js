@@ -1,74 +1,50 @@
-// Acceptance of production: a register and the specification's rule in, a verdict and a report out.
+// Acceptance of production: a register in; a verdict, the wall and a report out.
 
-import { ask, assignments, post } from "../core/api.js";
-import { variablesOf } from "../core/catalogue.js";
+import { ask, post } from "../core/api.js";
 import { html } from "../core/html.js";
 import { figure } from "../core/numbers.js";
-import { sentence, shortLabel } from "../core/words.js";
-import { specAge, specColumns, specSection, STRENGTH } from "../forms/concrete.js";
+import { sentence } from "../core/words.js";
 import { Named } from "../forms/controls.js";
-import { field, group, typed } from "../forms/fields.js";
+import { field, group } from "../forms/fields.js";
 import { readFile, stem } from "../forms/files.js";
-import { ruleFields } from "../forms/rules.js";
 import { Action, Downloads } from "../parts/action.js";
 import { badge } from "../parts/badges.js";
 import { showReport } from "../parts/dialogs.js";
-import { Notes } from "../parts/notes.js";
+import { Doubts, Notes } from "../parts/notes.js";
 import { Paged, Table } from "../parts/table.js";
+import { Forecasts, Wall } from "../parts/wall.js";
 
 const ROUTE = "compressive-strength/review";
 const PAGE_FINDINGS = 10;
+
+const text = (name, label, more) => field({ name, label, levels: [], ...more });
+const date = (name, label) => text(name, label, { type: "date" });
 
 export const review = {
   name: "review",
   task: "strength",
   action: "Review",
-  prompt:
-    "Give the specification, then drop the register of test results, with a row for each " +
-    "specimen or set.",
+  prompt: "Drop the register of test results, with a row for each specimen or set.",
   file: { label: "The register of results", template: "register" },
-  sections(card, values) {
-    // Acceptance needs no model, so every property is offered.
-    const properties = variablesOf("strength", { role: "result" });
-    const hasLimit = ({ name }) =>
-      ["min", "max"].some((end) => typed(values, `spec.limits.${name}.${end}`));
-    const hasRule = ({ name }) =>
-      Object.keys(values).some((id) => id.startsWith(`rule.${name}.`) && typed(values, id));
-    const ruled = properties.filter(
-      (property) => property.name === STRENGTH || hasLimit(property) || hasRule(property),
-    );
-    const text = (name, label, more) => field({ name, label, levels: [], ...more });
-    return [
-      specSection("Specification", properties, {
-        hint: "A limit given here replaces the sheet's own.",
-      }),
-      group("Age", [specAge("spec_age_days", { label: "Age of the limits", placeholder: "28" })]),
-      group("The report", [
-        text("cast_from", "Cast from", { type: "date" }),
-        text("cast_to", "Cast up to", { type: "date" }),
-        text("title", "Title", { placeholder: "optional" }),
-      ]),
-      ...ruled.map((property) =>
-        group(`Acceptance rule for ${shortLabel(property).toLowerCase()}`, ruleFields(property), {
-          folded: true,
-          hint: "Give the clauses that your specification has, and leave the others blank.",
-        }),
-      ),
-    ];
-  },
-  async ask({ request, card, state, signal }) {
-    const { spec, rule = {}, ...period } = request;
-    const reading = { set: assignments(specColumns(request)), model: card.id };
-    const file = await readFile(state, {
-      task: "strength",
-      purpose: "review",
-      query: reading,
-      signal,
-    });
-    const clauses = Object.entries(rule).flatMap(([name, own]) =>
-      assignments(own).map((clause) => `${name}.${clause}`),
-    );
-    const query = { ...file.query, ...period, rule: clauses, name: file.name };
+  withoutSpecification: "Without one, only limits in the register itself are judged.",
+  sections: () => [
+    group(
+      "This report",
+      [
+        date("cast_from", "Cast from"),
+        date("cast_to", "Cast up to"),
+        date("as_of", "Day of the review"),
+        text("report_number", "Report number"),
+      ],
+      {
+        hint: "All optional. What is overdue is judged on that day, or else on the latest test's.",
+      },
+    ),
+  ],
+  async ask({ request, spec, card, state, signal }) {
+    const options = { task: "strength", purpose: "review", query: { model: card.id }, signal };
+    const file = await readFile(state, options);
+    const query = { ...file.query, ...request, spec, name: file.name };
     return {
       ...(await ask(ROUTE, file.body, { query, signal })),
       name: `${stem(file.name)}-acceptance`,
@@ -79,9 +55,22 @@ export const review = {
 };
 
 function Answer({ answer, card }) {
-  const { verdict, period, acceptance, name } = answer;
+  const { verdict, period, acceptance, name, as_of: asOf } = answer;
   const open = async () => showReport("Acceptance report", `${name}.html`, await answer.as("html"));
-  const each = (part) => acceptance.flatMap((property) => property[part]);
+  const each = (part) =>
+    acceptance.flatMap((property) =>
+      property[part].map((one) => ({ ...one, label: property.label })),
+    );
+  const [failures, points] = [each("failures"), each("open_points")];
+  const allowed = failures.filter(({ decisive }) => !decisive);
+  // A strength that is merely not due yet is listed with its forecast.
+  const forecast = new Set(answer.by_batch.filter((one) => one.forecast).map(({ name }) => name));
+  const isAwaited = ({ code, label, name }) =>
+    code === "not_yet_due" && label === acceptance[0].label && forecast.has(name);
+  const others = [
+    ...verdict.open_points.filter(({ code }) => code !== "row_in_error"),
+    ...points.filter((one) => one.code !== "overdue" && !isAwaited(one)),
+  ];
   // A row with several specimens gives several results, each with the row's error.
   const errors = [...new Set(answer.results.map(({ error }) => error).filter(Boolean))];
   return html` <div class="headline">
@@ -90,26 +79,36 @@ function Answer({ answer, card }) {
         <${Action} primary run=${open}>Open the report<//>
         <${Downloads} name=${name} request=${answer.as} formats=${["xlsx"]} />
       </div>
-      <p>${verdict.message}</p>
-      ${period && html`<p>Cast from ${period.first} to ${period.last}.</p>`}
+      <p>
+        ${verdict.message}
+        ${
+          verdict.outcome === "accepted" &&
+          allowed.length > 0 &&
+          "Some results are beyond a limit, but no further and no more often than the rule allows."
+        }
+      </p>
+      <p>
+        ${period && `Cast from ${period.first} to ${period.last}.`}
+        ${asOf && `Results as of ${asOf}.`}
+      </p>
     </div>
+    <${Doubts} notes=${answer.notes} />
     <${Notes} notes=${verdict.reasons.map((message) => ({ message }))} label="Reasons" />
     ${acceptance.length > 0 && html`<${Acceptance} rows=${acceptance} />`}
-    <${Findings} heading="What failed" findings=${each("failures").filter((f) => f.decisive)} />
-    <${Findings}
-      heading="Beyond a limit, but not decisive"
-      findings=${each("failures").filter((f) => !f.decisive)}
-    />
+    ${verdict.outcome !== "no_spec" && html`<${Wall} answer=${answer} findings=${[...failures, ...points]} />`}
+    <${Findings} heading="What failed" findings=${failures.filter(({ decisive }) => decisive)} />
+    <${Findings} heading="Beyond a limit, but not decisive" findings=${allowed} />
     <${Findings}
       heading="Rows that could not be read"
       findings=${errors.map((message) => ({ message }))}
     />
-    <${Findings} heading="Heading for failure" findings=${answer.early_warnings} />
-    <${Findings} heading="Still open" findings=${each("open_points")} />
+    <${Findings} heading="Overdue" findings=${points.filter(({ code }) => code === "overdue")} />
+    <${Forecasts} answer=${answer} />
+    <${Findings} heading="Still open" findings=${others} />
+    <${Findings} heading="Void specimens" findings=${answer.void} />
     <${Findings} heading="Drift" findings=${answer.drift} />
     <${Findings} heading="Outliers" findings=${answer.outliers} />
-    <h2>Notes</h2>
-    <${Notes} notes=${answer.notes} card=${card} />`;
+    <${Notes} notes=${answer.notes} card=${card} heading="Notes" />`;
 }
 
 function Acceptance({ rows }) {
@@ -132,8 +131,10 @@ function Acceptance({ rows }) {
   return html`<${Table} stacked label="Acceptance" columns=${columns} rows=${rows} />`;
 }
 
+/** A finding has a `message`, and may have its property's `label`. */
 function Findings({ heading, findings }) {
-  const item = ({ message }) => html`<li>${sentence(message)}</li>`;
+  const item = ({ label, message }) =>
+    html`<li>${label && html`<strong>${label}.</strong>`} ${sentence(message)}</li>`;
   const draw = (page) =>
     html`<ul class="findings">
       ${page.map(item)}

@@ -1,18 +1,19 @@
 // A sheet of mixes in; a table of forecasts and a download out.
 
 import { assignments, Refusal } from "../core/api.js";
-import { variablesOf } from "../core/catalogue.js";
+import { declared, variablesOf } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { figure, span } from "../core/numbers.js";
 import { shortLabel } from "../core/words.js";
-import { propertiesOf, specAge, specColumns, specSection, STRENGTH } from "../forms/concrete.js";
+import { propertiesOf, STRENGTH } from "../forms/concrete.js";
 import { Named } from "../forms/controls.js";
-import { group } from "../forms/fields.js";
+import { field, group } from "../forms/fields.js";
 import { readFile } from "../forms/files.js";
-import { answerFile, AnswerTable, isSupplied, ownNotes, Summary } from "../parts/answer-table.js";
+import { answerFile, AnswerTable, ownNotes, Summary } from "../parts/answer-table.js";
 import { badge, domainTag } from "../parts/badges.js";
 
 const AGE = "age_days";
+const NAMING = ["location", "reference", AGE]; // a verdict is read beside these
 
 export const sheet = {
   name: "sheet",
@@ -22,17 +23,14 @@ export const sheet = {
     "Drop a sheet with a row for each mix, under headings such as “Cement (kg/m3)” and “Age " +
     "(days)”.",
   file: { label: "A CSV file or a workbook", template: "mixes" },
-  sections: (card) => [
-    specSection("Specification for every row", propertiesOf(card), {
-      hint: "Optional. A limit given here replaces the sheet's own.",
-    }),
-    group("Age for every row", [specAge(AGE, { required: false })], {
+  withoutSpecification: "Without one, only limits in the sheet itself are judged.",
+  sections: () => [
+    group("Age for every row", [field(declared(AGE), { required: false })], {
       hint: "Optional. An age given here replaces the sheet's own.",
     }),
   ],
-  async ask({ request, card, state, signal }) {
-    const age = AGE in request && { [AGE]: request[AGE] };
-    const query = { set: assignments({ ...specColumns(request), ...age }), model: card.id };
+  async ask({ request, spec, card, state, signal }) {
+    const query = { set: assignments(request), spec, model: card.id };
     const options = { task: "strength", purpose: "predict", elsewhere: "boreholes", query, signal };
     const file = await readFile(state, options).catch(markMissingAge);
     return answerFile("compressive-strength/batch", file, signal);
@@ -75,6 +73,12 @@ function estimateColumn(property) {
   };
 }
 
+/** A column that the service made is headed by its field's name. */
+function roleOf(heading, { fileColumns }) {
+  const column = fileColumns.find((one) => one.heading === heading);
+  return column ? column.field : heading;
+}
+
 function Answer({ answer, card }) {
   const judged = variablesOf("strength", { role: "result" }).filter((property) =>
     answer.rows.some((row) => verdictOf(row, property)),
@@ -91,10 +95,9 @@ function Answer({ answer, card }) {
     "Out of spec": (row) => has(row, ["below", "above"]),
     Uncertain: (row) => has(row, ["uncertain"]),
   };
-  // A register with a column for each age gives a row for each, which only the age tells apart.
-  const lead = answer.ownHeadings.filter(
-    (heading, at) => at === 0 || (heading === AGE && isSupplied(heading, answer)),
-  );
+  const lead = answer.ownHeadings.filter((heading) => NAMING.includes(roleOf(heading, answer)));
+  // Where no column is known to name a row, the first usually does.
+  if (lead.every((heading) => roleOf(heading, answer) === AGE)) lead.unshift(answer.ownHeadings[0]);
   const remark = (row) => ownNotes(row, card);
   return html`
     <${Summary} answer=${answer} noun="row" />

@@ -6,21 +6,12 @@ import { declared } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { count, figure, percent, span } from "../core/numbers.js";
 import { shortLabel, unitOf } from "../core/words.js";
-import {
-  factorSection,
-  limitsOf,
-  mixSections,
-  propertiesOf,
-  resultOf,
-  specAge,
-  specSection,
-  STRENGTH,
-} from "../forms/concrete.js";
+import { factorSection, limitsOf, mixSections, resultOf, STRENGTH } from "../forms/concrete.js";
 import { Choice } from "../forms/controls.js";
 import { field, group, list, listValues } from "../forms/fields.js";
 import { badge, domainTag } from "../parts/badges.js";
 import { CurveChart } from "../parts/curve-chart.js";
-import { Notes } from "../parts/notes.js";
+import { Doubts, Notes } from "../parts/notes.js";
 import { Properties } from "../parts/properties.js";
 import { Table } from "../parts/table.js";
 
@@ -31,8 +22,6 @@ const EXAMPLE = {
   gravel_kg_m3: 750,
   bentonite_kg_m3: 40,
   age_days: 28,
-  "spec.min_mpa": 1,
-  "spec.max_mpa": 5,
   ...listValues("breaks", [{ age_days: 7, strength_mpa: 2.1 }]),
 };
 
@@ -42,6 +31,7 @@ export const strength = {
   action: "Predict",
   prompt: "Give the ingredients of one cubic metre and an age, then press Predict.",
   example: () => EXAMPLE,
+  withoutSpecification: "Without one, you get the estimate and no verdict.",
   sections(card, values) {
     const [age, measured] = [declared("age_days"), declared("break_strength_mpa")];
     const breakColumns = [
@@ -56,34 +46,40 @@ export const strength = {
     return [
       ...mixSections(card),
       factorSection(card),
-      group("Predict for", [specAge(age.name), target]),
-      specSection("Specification at that age", propertiesOf(card)),
+      group("Predict for", [field(age), target]),
       list("Strengths already measured on this batch", "breaks", breakColumns, values, {
         noun: "break",
       }),
     ];
   },
-  ask: ({ request, card, signal }) =>
-    ask("compressive-strength/curve", request, { query: { model: card.id }, signal }),
+  ask: ({ request, spec, card, signal }) =>
+    ask("compressive-strength/curve", request, { query: { model: card.id, spec }, signal }),
   Answer,
 };
 
-function Answer({ answer, request, card }) {
+function Answer({ answer, request, document, card }) {
   const point = answer.points.find(({ age_days }) => age_days === request.age_days);
-  const properties = propertiesOf(card);
+  // A limit on a property that the model does not predict is never passed over in silence.
+  const properties = [...new Set([STRENGTH, ...Object.keys(point.properties)])].map(declared);
   const notes = answer.notes.filter(({ code }) => code !== "ages_beyond_evidence"); // as drawn
+  const isAtTheirAge = !notes.some(({ code }) => code === "not_spec_age");
   return html` <${Headline}
       point=${point}
       curve=${answer}
       card=${card}
       alone=${properties.length === 1}
     />
+    <${Doubts} notes=${notes} />
     ${
       properties.length > 1 &&
-      html`<${Properties} ...${{ properties, point, request }} confidence=${answer.confidence} />`
+      html`<${Properties} ...${{ properties, point, document }} confidence=${answer.confidence} />`
     }
     <${Notes} notes=${notes} card=${card} />
-    <${Curves} ...${{ properties, request, card }} curve=${answer} />`;
+    <${Curves}
+      ...${{ properties, request, card }}
+      curve=${answer}
+      document=${isAtTheirAge ? document : undefined}
+    />`;
 }
 
 /** Unless strength stands `alone`, its verdict is left to the table, lest it pass for the mix's. */
@@ -113,7 +109,7 @@ function reached({ target_mpa: mpa, age_days: estimate, latest_age_days: latest 
   return `The estimate reaches ${mpa} MPa by day ${estimate}; the interval's lower end ${lower}.`;
 }
 
-function Curves({ properties, curve, request, card }) {
+function Curves({ properties, curve, request, document, card }) {
   const pointsOf = ({ name }) =>
     curve.points.map((point) => ({ age: point.age_days, ...resultOf(point, name) }));
   const drawable = properties.filter(
@@ -147,7 +143,7 @@ function Curves({ properties, curve, request, card }) {
       ...${{ property, points, card }}
       age=${request.age_days}
       confidence=${curve.confidence}
-      limits=${limitsOf(request, property.name)}
+      limits=${limitsOf(document, property.name)}
       breaks=${property.name === STRENGTH ? request.breaks : []}
     />
     <details>
