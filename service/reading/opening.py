@@ -15,7 +15,8 @@ from service.reading.sources.grid import HEADER_SEARCH_ROWS, Cell
 from service.reading.sources.pages import Page
 from service.reading.suggest.brief import Brief
 from service.reading.suggest.completion import Suggestion, suggest
-from service.reading.suggest.needs import missing_column, settings_of
+from service.reading.suggest.fixed_values import settings_of
+from service.reading.suggest.missing import missing_column, of_soils
 from service.reading.table import Cells, Table
 from service.reading.words import listed
 
@@ -60,10 +61,6 @@ def records_of_ags(table: Table, brief: Brief) -> Records:
     records = Records(layout, brief.task, replace(table, header=[], columns=[]), columns)
     add_fixed(records)
     given = {*GRADING, *brief.supplied, *(column.spec.role for column in records.columns)}
-    missing = brief.task.missing(given)
-    missing += [brief.task.outcome.name] * (
-        brief.purpose == "train" and brief.task.outcome.name not in given
-    )
-    if missing:
+    if missing := of_soils(given, brief):
         raise QuestionsError([missing_column(role) for role in missing])
     return records

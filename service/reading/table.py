@@ -15,7 +15,7 @@ from service.core.rows import NO_POINTS, Points
 from service.grouting.strata import NO_GEOLOGY, Geology
 from service.reading.sources.grid import Cell, text_of
 from service.reading.sources.pages import Codes
-from service.reading.words import tidy
+from service.reading.words import LONGEST_HEADING, tidy
 
 
 class Cells(Sequence[Cell]):
@@ -74,8 +74,9 @@ class Cells(Sequence[Cell]):
         return Cells(self.codes[rows], self.values)
 
     def texts(self, most: int | None = None) -> list[str]:
-        """Its different texts, but for the blank."""
-        return [tidy(text_of(cell)) for cell in self.different[:most] if cell != ""]
+        """The start of each of its different texts, but for the blank."""
+        filled = (cell for cell in self.different[:most] if cell != "")
+        return [tidy(text_of(cell)[:LONGEST_HEADING]) for cell in filled]
 
 
 @dataclass

@@ -38,6 +38,8 @@ _NUMBER = re.compile(
     re.DOTALL,
 )
 _TIMES_TEN = re.compile(r"(?<=[0-9]) ?[xX*\u00d7\u00b7] ?10 ?(?:\^ ?|(?=-))(?=[+-]?[0-9])")
+_UP_TO = r"(?:[-\u2013\u2014~\uff5e/\u2026]|to|a|\u00e0|bis)"
+_RANGE = re.compile(rf"([0-9][0-9.,]*) ?(?:[a-z]{{1,2}} ?)?{_UP_TO} ?[0-9][0-9.,]*(.*)")
 _FURTHER_NUMBER = re.compile(r"[/;|]? ?[0-9]")
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,040: a decimal or a thousand
 _GROUPED = {
@@ -75,6 +77,12 @@ def split(cell: Cell) -> tuple[str, str] | None:
     if found and found[2]:  # 2.3x10^-9 is 2.3e-9
         found = _NUMBER.fullmatch(_TIMES_TEN.sub("e", found[1] + with_carets(text[found.end(1) :])))
     return (found[1], found[2]) if found and found[1].strip("+-.,") else None
+
+
+def top_of_range(cell: Cell) -> Cell:
+    """A depth such as "2.0-2.5 m" as that of the sample's top, which is what AGS records."""
+    found = _RANGE.fullmatch(cell.strip()[:_LONGEST]) if isinstance(cell, str) else None
+    return found[1] + found[2] if found else cell
 
 
 def marks_shown(cells: Cells) -> set[str]:

@@ -11,10 +11,12 @@ from service.concrete.catalogue import AGE, BATCH, MIX_ID, STRENGTH
 from service.core.arrays import Ints, Mask, Texts
 from service.core.errors import InputError, Problem
 from service.core.variable import Variable
+from service.grouting.catalogue import DEPTH
 from service.models.task import Task
 from service.reading import roles
 from service.reading.apply import fill, rows
 from service.reading.apply.frame import Block, Frame, locate
+from service.reading.apply.numbers import top_of_range
 from service.reading.layout import UNREAD, Column, Fixed, Layout
 from service.reading.roles import LOAD, TEST_DATE, VOLUME
 from service.reading.sources.grid import HEADER_SEARCH_ROWS, text_of
@@ -103,6 +105,9 @@ def apply(blocks: Sequence[Block], layout: Layout, task: Task) -> Records:
             column.cells = fill.without_dittos(column.cells, is_first)
         if terms and column.spec.role not in UNREAD:
             column.cells = column.cells.mapped(lambda c: terms.get(key_of(text_of(c)), c))
+    for column in records.of(DEPTH.name):
+        if any(cell != top_of_range(cell) for cell in column.cells.different):
+            column.cells = column.cells.mapped(top_of_range)
     _fill_continued(records)
     return records
 

@@ -18,8 +18,8 @@ from service.reading.layout import Fixed
 from service.reading.sources.grid import Cell, text_of
 from service.reading.words import listed, squash, tidy
 
-# Logs give these as a range or a remark too, such as "2.0-2.5" or ">50". That counts as not known.
-_OFTEN_NO_NUMBER = ("depth_m", "spt_n")
+# A log writes a refusal as ">50", "50/75 mm" or "R". Like one in an AGS file, it gives no count.
+_BLOW_COUNT = "spt_n"
 _NO_RESULT = "; leave it blank if the specimen was not tested, or write 0 if it never set"
 
 
@@ -106,7 +106,7 @@ class Values:
         is_bound = bounds != ""
         if self.records.kind_of(column.spec) == "limit":  # as in ">= 2" for a minimum
             is_bound &= bounds != (">" if column.spec.role.startswith("spec_min") else "<")
-        if column.spec.role not in _OFTEN_NO_NUMBER:
+        if column.spec.role != _BLOW_COUNT:
             self.refuse(is_bound, column, numbers.FAULTS["bound"], "bound")
         values[is_bound] = self.stated[column][is_bound] = np.nan
         return values
@@ -126,7 +126,7 @@ class Values:
                 )
                 raise InputError(f"the value set for {spec.role} {fault}")
         for code in {*parsed.faults} - {""} if parsed.faults is not None else ():
-            if spec.role not in _OFTEN_NO_NUMBER or code in ("spreadsheet_error", "uncalculated"):
+            if spec.role != _BLOW_COUNT or code in ("spreadsheet_error", "uncalculated"):
                 is_remark = code == "not_a_number" and spec.role in (STRENGTH.name, roles.LOAD.name)
                 msg = numbers.FAULTS[code] + _NO_RESULT * is_remark
                 self.refuse(parsed.faults == code, column, msg, code)

@@ -18,10 +18,11 @@ from service.reading.sources.pages import Source
 from service.reading.suggest import (
     date_forms,
     filling,
+    fixed_values,
     headings,
     meanings,
     measures,
-    needs,
+    missing,
     readings,
     rivals,
     rows,
@@ -51,9 +52,9 @@ def suggest(data: bytes, brief: Brief, source: Source | None = None) -> Suggesti
         by_header.setdefault(tuple(block.headings), []).append(block)
     drafts = [Draft(brief, blocks, found.layout) for blocks in by_header.values()]
     for draft in drafts:
-        needs.fix_settings(draft)
+        fixed_values.fix_settings(draft)
         _complete(draft, found.source)
-        needs.ask_about_missing(draft, has_mixes)
+        missing.ask_about_columns(draft, has_mixes)
     layout = _merged([draft.to_layout() for draft in drafts] or [found.layout])
     if len(found.blocks) > 1 and not brief.options.said("tabs") and _repeat_each_other(drafts):
         found.questions.append(tables.tabs_question("tabs_repeat", found.blocks))
@@ -83,13 +84,14 @@ def _complete(draft: Draft, source: Source) -> None:
     rows.ask_about_other_tables(draft)
     meanings.settle(draft)
     rivals.settle(draft)
-    needs.fix_from_title(draft)
+    fixed_values.fix_from_title(draft)
     date_forms.settle(draft)
     measures.settle_units(draft)
     measures.settle_decimal_mark(draft)
     if not source.shows_percentages:
         measures.ask_about_fractions(draft)
-    needs.ask_about_sizes(draft)
+    missing.ask_about_sizes(draft)
+    missing.ask_about_slurry(draft)
     filling.settle(draft)
     if sieves.has_curves(draft):
         readings.settle_sieve_unit(draft)

@@ -31,6 +31,7 @@ class Proposal:
     own: Meaning  # by its heading alone
     origin: Literal["name", "option", "saved"] = "name"
     column: Column | None = None  # as a layout has it
+    has_certain_basis: bool = False  # of a ratio: as w/c has, beside w/b
     details: dict[str, Any] = field(default_factory=dict)  # further fields of its `Column`
 
     @property

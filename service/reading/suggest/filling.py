@@ -21,18 +21,8 @@ from service.reading.table import Cells
 from service.reading.words import key_of
 
 # What belongs to its own row, as a result does.
-_NEVER_FILLED = {
-    one.name
-    for one in (
-        SPECIMEN_ID,
-        VOID,
-        REMARKS,
-        CORRECTION,
-        BREAK_AGE,
-        BREAK_STRENGTH,
-        *roles.OF_A_SIEVE_SHEET,
-    )
-}
+_OF_ONE_SPECIMEN = (SPECIMEN_ID, VOID, REMARKS, CORRECTION, BREAK_AGE, BREAK_STRENGTH)
+_NEVER_FILLED = {one.name for one in (*_OF_ONE_SPECIMEN, *roles.OF_A_SIEVE_SHEET)}
 
 
 def settle(draft: Draft) -> None:

@@ -167,7 +167,7 @@ def _own(heading: str, rest: Wording, vocabulary: Vocabulary) -> Meaning | None:
     if not (is_dose(rest.unit) or suits(MASS, rest.unit)) or not OWN_NAME.fullmatch(name):
         return None
     is_nameless = vocabulary.cover(rest.words, {"plain", "amount", "caption", "aggregate", MARK})
-    may_be_more = "wet" in tags or rest.percent or rest.age_days or "+" in heading
+    may_be_more = tags & {"wet", "density"} or rest.percent or rest.age_days or "+" in heading
     if name != heading and (is_nameless or may_be_more):
         return None
     return Meaning(name, rest.unit, is_weak="intended" in tags, tags=frozenset({OWN}))

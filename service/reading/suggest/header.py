@@ -14,6 +14,7 @@ from service.reading.roles import READING
 from service.reading.sources.pages import Page
 from service.reading.suggest.brief import Brief
 from service.reading.suggest.qualifiers import Meaning
+from service.reading.suggest.vocabulary import MARK
 from service.reading.suggest.wording import dissect
 from service.reading.words import words
 
@@ -156,21 +157,25 @@ def _is_lower_tier(frame: Frame, top: int, row: int, brief: Brief) -> bool:
         are_bare_sizes = _are_sizes([text for _, text in cells if is_figure(text)])
         if are_bare_sizes and not any(map(is_figure, above[-1])):
             return True
-    worded = 0
-    for at, text in cells:
-        tags = brief.says(text)
-        over = brief.meaning([upper[at] for upper in above if upper[at]] or [""])
-        is_of_tests = over.role in (OPEN, LABEL) or brief.variable(over.role).role == "result"
-        is_a_count = text.isdecimal() and len(text) <= 3
-        if is_figure(text) and not (is_a_count and is_of_tests):
-            return False
-        if (over.role in roles.NAMES or over.sieve) and (
-            not tags or len(text) == 1 or any(map(str.isdigit, text))
-        ):
-            return False
-        worded += bool(tags - {"verdict", "plain"}) and not is_figure(text) and len(text) > 1
-    is_all_declared = all(brief.says(text) for _, text in cells)
-    return 2 * worded > len(cells) or (divides and is_all_declared)
+    if not all(_may_qualify(text, [row[at] for row in above], brief) for at, text in cells):
+        return False
+    said = [brief.says(text) for _, text in cells]
+    worded = sum(
+        bool(tags - {"verdict", "plain", MARK}) and (len(text) > 1 or "unit" in tags)
+        for tags, (_, text) in zip(said, cells, strict=True)
+    )
+    return 2 * worded > len(cells) or (divides and all(said))
+
+
+def _may_qualify(text: str, above: Sequence[str], brief: Brief) -> bool:
+    """Whether this text could be a part of the heading above it, and not its first value."""
+    over, tags = brief.meaning([*filter(None, above)] or [""]), brief.says(text)
+    if over.role in roles.NAMES or over.sieve:
+        has_a_mark = any(map(str.isdigit, text)) or (len(text) == 1 and "unit" not in tags)
+        return bool(tags) and not has_a_mark
+    is_of_tests = over.role in (OPEN, LABEL) or brief.variable(over.role).role == "result"
+    is_an_age_or_specimen = is_of_tests and text.isdecimal() and len(text) <= 3
+    return is_an_age_or_specimen or not is_figure(text)
 
 
 def _beside_a_column_of_sizes(down: Frame, across: Frame, brief: Brief) -> Found | None:

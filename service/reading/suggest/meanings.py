@@ -7,7 +7,7 @@ from service.core.variable import level_key
 from service.reading.apply import dates
 from service.reading.derive.specimens import SHAPES, SPECIMEN, described
 from service.reading.layout import LABEL, OPEN
-from service.reading.roles import CLAY, CLAY_TYPE, SIZE, TEST_DATE
+from service.reading.roles import CLAY, CLAY_TYPE, LOAD, SIZE, TEST_DATE
 from service.reading.suggest.draft import Draft, Proposal
 from service.reading.suggest.grammar import own_ingredient
 from service.reading.suggest.headings import resembled
@@ -77,9 +77,8 @@ def _kind_or_name(proposal: Proposal, draft: Draft) -> list[str]:
     texts, brief = proposal.cells.texts(), draft.brief
     known = brief.inputs[SPECIMEN].levels or () if SPECIMEN in brief.inputs else ()
     is_few = len(texts) <= _MOST_KINDS
-    if SPECIMEN in brief.factors.values() or {*map(level_key, known)} & {
-        *map(level_key, texts[:99])
-    }:
+    is_known = not {*map(level_key, known)}.isdisjoint(map(level_key, texts))
+    if SPECIMEN in brief.factors.values() or is_known:
         return [SPECIMEN]
     if texts and is_few and all(_is_a_kind(_in_english(text, draft)) for text in texts):
         return [SPECIMEN]
@@ -90,7 +89,7 @@ def _kind_or_name(proposal: Proposal, draft: Draft) -> list[str]:
 
 
 def _is_a_kind(text: str) -> bool:
-    """ "Cube 150" is a kind of specimen, and "Cube 12" one specimen."""
+    """As "Cube 150" is a kind of specimen, where "Cube 12" is one specimen."""
     found = described(text)
     has_number = any(map(str.isdigit, text))
     is_sized = found.width in _USUAL_MOULDS_MM or found.height > 0 or "mm" in words(text)
@@ -161,6 +160,8 @@ def _check_against_sheet(proposal: Proposal, draft: Draft) -> None:
     is_dated = any((day := dates.written(t)) and day.year for t in proposal.cells.texts(3))
     if role == STRENGTH.name and meaning.age_days and not meaning.unit and is_dated:
         proposal.become(TEST_DATE.name)  # under "28 days", the day of that test
+    elif role == STRENGTH.name and _may_be_specified(proposal, draft):
+        draft.leave_open(proposal, "spec_min_mpa", role)
     elif role == LABEL and proposal.own.age_days and is_dated and draft.has(CAST_DATE.name):
         is_of_the_test = "date" in words(proposal.heading.text)
         proposal.become(TEST_DATE.name if is_of_the_test else LABEL, age_days=proposal.own.age_days)
@@ -174,6 +175,12 @@ def _check_against_sheet(proposal: Proposal, draft: Draft) -> None:
         _check_own_ingredient(proposal, draft)
     elif meaning.is_weak and draft.variable(proposal).role != "ingredient":
         _check_weak_name(proposal, draft)
+
+
+def _may_be_specified(proposal: Proposal, draft: Draft) -> bool:
+    """ACI's f'c is the specified strength. It is the result only in a sheet that has no other."""
+    primed = [one for one in draft.of(STRENGTH.name) if words(one.heading.text)[:2] == ("f", "c")]
+    return proposal in primed and len(draft.of(STRENGTH.name, LOAD.name)) > len(primed)
 
 
 def _check_own_ingredient(proposal: Proposal, draft: Draft) -> None:
@@ -198,8 +205,10 @@ def _check_weak_name(proposal: Proposal, draft: Draft) -> None:
         p.meaning.age_days for p in draft.proposals
     )
     if role == STRENGTH.name and (has_rival or not is_numeric):
-        is_verdict = _holds_verdicts(proposal, draft)
-        proposal.become(LABEL) if is_verdict else draft.leave_open(proposal, role)
+        if _holds_verdicts(proposal, draft):
+            proposal.become(LABEL)
+        else:
+            draft.leave_open(proposal, role)
     elif role == CAST_DATE.name and has_rival and not is_timed:
         draft.leave_open(proposal, TEST_DATE.name)
     elif role == AGE.name:

@@ -76,7 +76,7 @@ def settle_units(draft: Draft) -> None:
             ask_for_unit("unit_unknown", proposal, draft)
         elif found.per == PER_LOAD:
             _settle_load(proposal, draft)
-        elif found.per in BASES and not proposal.is_stated:
+        elif found.per in BASES and not (proposal.is_stated or proposal.has_certain_basis):
             _ask_about_basis(proposal, found.per, draft)
     _ask_about_ages(draft)
 
@@ -197,7 +197,7 @@ def _ask_about_ages(draft: Draft) -> None:
         return
     if all(one.meaning.age_days for one in aged):  # one date of testing cannot be that of two ages
         for date in own_dates:
-            date.become(LABEL) if ages[1:] else date.become(date.role, age_days=ages[0])
+            date.become(LABEL if ages[1:] else date.role, age_days=ages[0])
     elif not (own_dates and draft.has(CAST_DATE.name)):
         for proposal in (one for one in aged if not one.meaning.age_days):
             if ages[1:] or proposal.role in (STRENGTH.name, LOAD.name):

@@ -1,6 +1,7 @@
 """Several columns with one role: parts to add up, specimens, one thing twice, or a question."""
 
 from collections.abc import Sequence
+from enum import IntEnum, auto
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -36,9 +37,9 @@ def settle(draft: Draft) -> None:
         elif kind == "label" or draft.brief.variable(role).is_text:
             _settle_labels(rivals)
         else:
-            for other in _unstated(rivals) if rivals[1:] else ():
-                if other is not rivals[0] or any(rival.is_stated for rival in rivals):
-                    _ask_which(other, rivals, draft)
+            rivals.sort(key=lambda rival: not rival.is_stated)
+            for other in _unstated(rivals[1:]):
+                _ask_which(other, rivals, draft)
     _settle_limits(draft)
     _settle_corrections(draft)
 
@@ -66,57 +67,83 @@ def _settle_labels(rivals: list[Proposal]) -> None:
 def _settle_amounts(rivals: list[Proposal], draft: Draft) -> None:
     """Sands, gravels and waters are added up. Two cements are two ingredients."""
     variable, vocabulary = draft.variable(rivals[0]), draft.brief.vocabulary
-    rivals = _without_restatements(rivals, draft)
-    if totals := [rival for rival in rivals if rival.meaning.statistic == "total"]:
-        # Total and free water differ by what the aggregate absorbs: the user must choose.
-        free = [r for r in rivals if r.heading.text.lower().startswith(("free", "eff"))]
-        for part in _unstated(rivals):
-            part.become(LABEL) if part not in (*totals, *free) else None
-        rivals = draft.of(variable.name)
+    _drop_restatements(rivals, draft)
+    has_total = _drop_parts_of_a_total(draft.of(variable.name))
+    rivals = draft.of(variable.name)
     names = {rival: own_ingredient(rival.heading.text, vocabulary) for rival in rivals}
     rivals.sort(key=lambda p: (not p.is_stated, names[p] != variable.name, len(p.meaning.marks)))
-    parts = {rivals[0].meaning.marks} if rivals else set()
-    for rival in _unstated(rivals[1:]):
-        is_summed = variable.name == WATER or variable.group == "aggregate"
-        is_own_form = rival.heading.text == names[rival] and not rival.meaning.marks
-        can_be_own = OWN_NAME.fullmatch(names[rival]) and not draft.has(names[rival])
-        if variable.name != WATER and can_be_own and (is_own_form or not is_summed) and not totals:
-            rival.become(names[rival], marks=())
-        elif not is_summed or totals or rival.meaning.marks in parts:
-            _ask_which(rival, rivals, draft, *[names[rival]] * bool(can_be_own))
-        parts.add(rival.meaning.marks)
-    for rival in rivals if variable.name == WATER else ():
-        if SLURRY.name in rival.meaning.tags:  # the slurry's water is counted already
-            rival.become(WATER, statistic="total")
+    are_parts = not has_total and not any(map(_is_free_water, rivals))
+    is_summed = are_parts and (variable.name == WATER or variable.group == "aggregate")
+    for at, rival in enumerate(rivals):
+        if SLURRY.name in rival.meaning.tags and variable.name == WATER:
+            rival.become(WATER, statistic="total")  # the slurry's water is counted already
+        if not at or rival.is_stated:
+            continue
+        name, marks = names[rival], rival.meaning.marks
+        can_be_own = bool(OWN_NAME.fullmatch(name)) and not draft.has(name)
+        is_named_apart = not is_summed or (rival.heading.text == name and not marks)
+        if can_be_own and is_named_apart and not has_total and variable.name != WATER:
+            rival.become(name, marks=())
+        elif not is_summed or any(marks == other.meaning.marks for other in rivals[:at]):
+            _ask_which(rival, rivals, draft, *[name] * can_be_own)
 
 
-def _without_restatements(rivals: list[Proposal], draft: Draft) -> list[Proposal]:
-    """A target gives way to what was weighed, and a share or a load's weight to kg/m3."""
-
-    def directness(rival: Proposal) -> int:
-        unit = rival.meaning.unit
-        found = conversion(draft.variable(rival), unit)
-        if rival.is_stated or (found and not found.per and not rival.meaning.is_weak):
-            return 4
-        if found and found.per in BASES:  # beside w/b, w/c is plainly to the cement alone
-            return 1 + (found.per == CEMENT)
-        return 0 if unit == "%" else 3 - rival.meaning.is_weak + 0.5 * is_dose(unit)  # type: ignore[return-value]
-
-    best = max(map(directness, rivals))
-    for rival in rivals:
-        is_a_part = directness(rival) >= 3 and rival.meaning.marks not in [
-            other.meaning.marks for other in rivals if directness(other) == best
-        ]
-        is_share_of_parts = rival.meaning.unit == "%" and draft.variable(rival).group == "aggregate"
-        has_no_basis = directness(rival) in (1, 2) and not draft.has("cement_kg_m3")
-        if not rival.is_stated and (
-            (directness(rival) < best and not is_a_part) or is_share_of_parts or has_no_basis
-        ):
+def _drop_parts_of_a_total(rivals: list[Proposal]) -> bool:
+    """Whether there is a total. Free water stays beside it, for the user to choose between them."""
+    if not any(rival.meaning.statistic == "total" for rival in rivals):
+        return False
+    for rival in _unstated(rivals):
+        if rival.meaning.statistic != "total" and not _is_free_water(rival):
             rival.become(LABEL)
-    kept = [rival for rival in rivals if rival.role != LABEL]
-    if len(kept) == 1 and len(rivals) > 1 and directness(kept[0]) == 2:
-        kept[0].origin = "saved"  # its basis needs no question
-    return kept
+    return True
+
+
+def _is_free_water(rival: Proposal) -> bool:
+    """All the water but what the aggregate absorbs, and so no part to be added to another."""
+    return rival.heading.text.lower().startswith(("free", "eff"))
+
+
+class _Directness(IntEnum):
+    """Of the ways in which a sheet may give one amount, the most direct is read."""
+
+    BARE_SHARE = auto()
+    RATIO_TO_BINDER = auto()
+    RATIO_TO_CEMENT = auto()  # beside w/b, w/c is plainly to the cement alone
+    TARGET = auto()
+    WEIGHT_OF_A_LOAD = auto()
+    UNCONVERTED_DOSE = auto()  # such as L/m3 of an admixture
+    MASS_PER_VOLUME = auto()
+
+
+def _directness(rival: Proposal, draft: Draft) -> _Directness:
+    unit, is_target = rival.meaning.unit, rival.meaning.is_weak
+    found = conversion(draft.variable(rival), unit)
+    if rival.is_stated or (found and not found.per and not is_target):
+        return _Directness.MASS_PER_VOLUME
+    if found and found.per in BASES:
+        return _Directness.RATIO_TO_CEMENT if found.per == CEMENT else _Directness.RATIO_TO_BINDER
+    if unit == "%":
+        return _Directness.BARE_SHARE
+    if is_target:
+        return _Directness.TARGET
+    return _Directness.UNCONVERTED_DOSE if is_dose(unit) else _Directness.WEIGHT_OF_A_LOAD
+
+
+def _drop_restatements(rivals: list[Proposal], draft: Draft) -> None:
+    """A target gives way to what was weighed, and a share or a load's weight to kg/m3."""
+    ranks = {rival: _directness(rival, draft) for rival in rivals}
+    best = max(ranks.values())
+    of_the_best = [rival.meaning.marks for rival in rivals if ranks[rival] == best]
+    for rival in _unstated(rivals):
+        rank = ranks[rival]
+        is_another_part = rank > _Directness.TARGET and rival.meaning.marks not in of_the_best
+        is_a_grading = rank == _Directness.BARE_SHARE and draft.variable(rival).group == "aggregate"
+        is_a_ratio = _Directness.BARE_SHARE < rank < _Directness.TARGET
+        has_no_basis = is_a_ratio and not draft.has("cement_kg_m3")
+        if (rank < best and not is_another_part) or is_a_grading or has_no_basis:
+            rival.become(LABEL)
+        elif is_a_ratio and _Directness.RATIO_TO_BINDER in {*ranks.values()} - {rank}:
+            rival.has_certain_basis = True
 
 
 def _continue_lettering(draft: Draft) -> None:
@@ -158,11 +185,9 @@ def _read_numbers(rivals: list[Proposal], draft: Draft) -> None:
         if number.isdecimal()
     }
     different = sorted(set(numbered.values()))
-    if not different or (
-        different == list(range(different[0], different[-1] + 1))
-        and different[0] <= 2
-        and (different[0] == 1 or len(rivals) > len(numbered))
-    ):
+    # Specimens are counted from 1, or from 2 where the first has no number.
+    firsts = (1, 2) if len(rivals) > len(numbered) else (1,)
+    if any(different == list(range(first, first + len(different))) for first in firsts):
         return
     for rival, number in numbered.items():
         if different[-1] > _LARGEST_SET and {*different} <= {*_USUAL_AGES}:

@@ -43,16 +43,8 @@ def find(data: bytes, brief: Brief, source: Source | None = None) -> Tables:
     layout = options.over(Layout(task=brief.task.name))
     if not source:
         layout = _with_dialect(data, layout, brief)
-    known = next(
-        filter(
-            None,
-            (
-                _fitted(data, source, one, layout, brief, one is given)
-                for one in ([given] if given else brief.saved)
-            ),
-        ),
-        None,
-    )
+    candidates = [given] if given else brief.saved
+    known = next(filter(None, (_fitted(data, source, c, layout, brief) for c in candidates)), None)
     if given and not known:
         raise InputError("the file has no header with the layout's headings")
     layout = known or layout
@@ -77,9 +69,8 @@ def _with_dialect(data: bytes, layout: Layout, brief: Brief) -> Layout:
         return best // header.A_TABLE and best, max(widths.values(), default=0)
 
     present = [one for one in _SEPARATORS if any(one in line for line in head)]
-    separator: str = layout.separator or (
-        max(present, key=fit) if present[1:] else [*present, ","][0]
-    )
+    likeliest = max(present, key=fit, default=",")
+    separator = layout.separator or likeliest
     return layout.model_copy(update={"encoding": encoding, "separator": separator})
 
 
@@ -92,7 +83,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _fitted(
-    data: bytes, source: Source | None, known: Layout, found: Layout, brief: Brief, is_given: bool
+    data: bytes, source: Source | None, known: Layout, found: Layout, brief: Brief
 ) -> Layout | None:
     """A layout as it applies to this file, which may have been saved in another form than before.
 
@@ -104,14 +95,13 @@ def _fitted(
         name.startswith("utf") or not name for name in (known.encoding, found.encoding)
     )
     encoding = known.encoding if is_old else found.encoding
-    for separator in dict.fromkeys(
-        [""] if source else filter(None, (found.separator, known.separator))
-    ):
+    separators = [""] if source else [found.separator, known.separator or found.separator]
+    for separator in dict.fromkeys(separators):
         layout = known.model_copy(update={"encoding": encoding, "separator": separator})
         head = source or pages.of_text(data[:_HEAD_BYTES], encoding, separator, layout.quoted)
         blocks = blocks_of(head, layout)
         keys = {key_of(heading.text) for block in blocks for heading in block.headings}
-        if blocks and (is_given or (keys == wanted and layout.header_rows)):
+        if blocks and (brief.given or (keys == wanted and layout.header_rows)):
             return layout
     return None
 

@@ -45,6 +45,7 @@ def others(table):
 
 BOTH = [
     "Hole;4.75 mm;2 mm;0.425 mm;0.075 mm|B1;92;70;14;1|B2;100;98;70;8",
+    "Hole;Depth;4.75 mm;2 mm;0.425 mm;0.075 mm|;m;%;%;%;%|B1;2;92;70;14;1|B2;2;100;98;70;8",
     "Hole;0,075;0,425;2;4,75|B1;1,0;14;70;92|;;;;|B2;8%;70%;98%;100%",
     "Hole;No. 4;#10;425 µm;No. 200 (0.075 mm)|B1;92;70;14;1|B2;100;98;70;8",
     "Sieve size (µm)|Hole;4750;2000;425;75|B1;92;70;14;1|B2;100;98;70;8",
@@ -146,6 +147,12 @@ def test_bare_numbers_below_inch_sieves_are_sieve_numbers(curves_of):
 def test_a_form_may_give_several_facts_on_a_line():
     rows = read_soils("Hole:;B1;Depth (m):;2|Size (mm);Passing (%)|4.75;92|2;70|0.425;14").rows
     assert (rows.labels["location"], rows["depth_m"]) == ("B1", 2)
+
+
+@pytest.mark.parametrize("depth", ["2.5-3.0", "2,5 \u2013 3,0 m", "2.5m to 3m", "2.5~3", "2.5 m"])
+def test_a_range_of_depths_gives_the_top_of_the_sample(depth):
+    sheet = read_soils(f"Hole;Depth;#4;#10;#40|B1;{depth};92;70;14|B2;deep;92;70;14")
+    assert (sheet.rows["depth_m"][0], list(sheet.rows.problems)) == (2.5, [1])
 
 
 def test_a_total_that_only_adds_up_the_sieves_does_not_make_a_soil_clean():
