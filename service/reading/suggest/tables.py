@@ -22,7 +22,8 @@ from service.reading.suggest.brief import Brief
 from service.reading.words import LONGEST_HEADING, key_of, listed, tidy
 
 OUR_RESULTS_TAB = "Results"
-_SEPARATORS = "\t;|,"  # the comma last, since it also stands in numbers and in sentences
+_SEPARATORS = "\t;|,"
+_TITLE_LINES = 20  # with a separator, within which a header is scored for it
 _HEAD_BYTES = 200_000  # of a text file, in which a saved layout's header is looked for
 
 
@@ -61,12 +62,16 @@ def _with_dialect(data: bytes, layout: Layout, brief: Brief) -> Layout:
         line[:_HEAD_BYTES] for line in islice(delimited.lines(data, encoding), HEADER_SEARCH_ROWS)
     ]
 
-    def fit(separator: str) -> tuple[float, int]:
-        """By the best header that it gives, and then by how many lines it divides alike."""
+    def fit(separator: str) -> tuple[bool, float, int]:
+        """By the best header that it gives, and then by how many lines it divides alike.
+
+        A comma also stands in numbers and in headings, so it gives way to any other that fits.
+        """
         lines = [_cells(line, separator) for line in head if separator in line]
-        widths = Counter(len(cells) for cells in lines if len(cells) > 1)
-        best = max((header.score(cells, brief) for cells in lines[:20]), default=0)
-        return best // header.A_TABLE and best, max(widths.values(), default=0)
+        alike = max(Counter(len(cells) for cells in lines if len(cells) > 1).values(), default=0)
+        best = max((header.score(cells, brief) for cells in lines[:_TITLE_LINES]), default=0)
+        fits = best >= header.FIELD and 2 * alike > sum(not line.isspace() for line in head)
+        return fits and separator != ",", best if best >= header.A_TABLE else 0, alike
 
     present = [one for one in _SEPARATORS if any(one in line for line in head)]
     likeliest = max(present, key=fit, default=",")

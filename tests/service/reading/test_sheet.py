@@ -63,6 +63,8 @@ def workbook(*sheets, change=lambda page: None):
 SAVED = {
     "semicolons": CLEAN.replace(",", ";").replace(".", ","),
     "grouped points": CLEAN.replace(",", ";").replace(".", ",").replace("1550", "1.550"),
+    "units after commas": "Cement, kg/m3;Water, kg/m3;Sand, kg/m3;Bentonite, kg/m3;Age, days\n"
+    + BODY.replace(",", ";").replace(".", ","),
     "grouped spaces": CLEAN.replace("1550", "1\u00a0550"),
     "grouped commas": CLEAN.replace("1550", '"1,550"'),
     "full-width digits": CLEAN.replace("160.5", "\uff11\uff16\uff10\uff0e\uff15"),
