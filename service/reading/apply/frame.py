@@ -8,14 +8,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from service.core.arrays import Ints
+from service.core.arrays import Ints, Mask
 from service.core.errors import TooLargeError
 from service.core.limits import MAX_COLUMNS
 from service.reading.layout import RANGE, Layout
-from service.reading.sources.grid import HEADER_SEARCH_ROWS, Merge, text_of
+from service.reading.sources.grid import HEADER_SEARCH_ROWS, Cell, Merge, text_of
 from service.reading.sources.pages import Codes, Page
-from service.reading.table import place_of
+from service.reading.table import Cells, place_of
 from service.reading.words import LONGEST_HEADING, key_of, tidy
+
+_FILLER = " \t\r\n\u00a0-=_`"
 
 
 class Heading(NamedTuple):
@@ -137,6 +139,14 @@ class Block:
     def body(self) -> Codes:
         return self.frame.codes[self.top + self.count :]
 
+    @cached_property
+    def are_blank(self) -> Mask:
+        """The rows of the body that are empty, or only a ruled line."""
+        blank = np.ones(len(self.body), dtype=bool)
+        for codes in self.body.T[::-1]:  # most are settled at once, and not by their many names
+            blank[blank] = Cells(codes[blank], self.frame.page.values).map(_is_filler)
+        return blank
+
     @property
     def row_numbers(self) -> Ints:
         return np.arange(len(self.body)) + self.top + self.count + 1
@@ -167,6 +177,10 @@ def locate(frame: Frame, layout: Layout) -> Block | None:
                 break
     is_enough = best >= min(2, len(wanted))
     return Block(frame, found, layout.header_rows) if found is not None and is_enough else None
+
+
+def _is_filler(cell: Cell) -> bool:
+    return isinstance(cell, str) and not cell.strip(_FILLER)
 
 
 def _column_number(name: str) -> int:

@@ -13,7 +13,6 @@ from service.reading.words import LONGEST_HEADING, key_of
 
 RECORD, BLANK, HEADER, NOTE, UNFILLED = "", "blank", "repeated header", "note", "nothing to read"
 
-_FILLER = " \t\r\n\u00a0-=_`"  # a row of dashes is a ruled line
 _SENTENCE_WORDS = 4  # the name of a batch or a panel has fewer
 
 
@@ -42,7 +41,7 @@ def reasons(block: Block, layout: Layout, roles: Mapping[int, str], results: set
             matched = matches(keys[column], rule.text)
             found[np.maximum.accumulate(matched) if rule.rows == "onward" else matched] = rule.text
     found[repeats_header(block)] = HEADER
-    found[are_blank(block)] = BLANK
+    found[block.are_blank] = BLANK
     return found
 
 
@@ -67,13 +66,6 @@ def leave_their_rows_out(cells: Cells, reasons: Texts) -> Mask:
     return found
 
 
-def are_blank(block: Block) -> Mask:
-    blank = np.ones(len(block.body), dtype=bool)
-    for codes in block.body.T:  # most rows are settled by their first cell
-        blank[blank] = Cells(codes[blank], block.frame.page.values).map(_is_filler)
-    return blank
-
-
 def repeats_header(block: Block) -> Mask:
     repeats = np.zeros(len(block.body), dtype=bool)
     for row in block.frame.codes[block.top : block.top + block.count]:
@@ -83,10 +75,6 @@ def repeats_header(block: Block) -> Mask:
 
 def _keys(cells: Cells) -> Cells:
     return cells.mapped(lambda cell: key_of(text_of(cell)))
-
-
-def _is_filler(cell: Cell) -> bool:
-    return isinstance(cell, str) and not cell.strip(_FILLER)
 
 
 def is_sentence(cell: Cell) -> bool:

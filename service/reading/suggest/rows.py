@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from string import digits
 
 import numpy as np
 
@@ -48,12 +49,14 @@ def _summaries(block: Block, draft: Draft) -> list[LeaveOut]:
     for one in draft.of(*roles.NAMES, SPECIMEN_ID.name, AGE.name):
         columns[one.heading.text] = Cells(block.body[:, one.heading.at], block.frame.page.values)
     # To spare most names the work of being taken apart.
-    starts = tuple({key[:3] for key, tags in vocabulary.tags.items() if tags & _SUMMARIES})
-    has_a_start = re.compile("|".join(map(re.escape, starts)), re.IGNORECASE).search
+    starts = {key[:3] for key, tags in vocabulary.tags.items() if tags & _SUMMARIES}
+    has_a_start = re.compile("|".join(map(re.escape, sorted(starts)))).search
     found: dict[str, tuple[str, frozenset[str]]] = {}
     for heading, cells in columns.items():
-        texts = (cell[:LONGEST_HEADING] for cell in cells.different if isinstance(cell, str))
-        for text in (text for text in texts if not text.isascii() or has_a_start(text)):
+        # Of names that differ only in a last number, one will do, since a rule covers them all.
+        kinds = {cell.rstrip(digits): cell for cell in cells.different if isinstance(cell, str)}
+        texts = (text[:LONGEST_HEADING] for text in kinds.values())
+        for text in (text for text in texts if not text.isascii() or has_a_start(text.lower())):
             said = vocabulary.cover(
                 dissect(text, vocabulary).without(vocabulary).words, _OF_A_SUMMARY
             )

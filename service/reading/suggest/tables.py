@@ -9,7 +9,6 @@ from itertools import islice
 from service.concrete.catalogue import AGE, MIX_ID
 from service.core.errors import InputError
 from service.core.limits import MAX_COLUMNS
-from service.reading.apply import rows
 from service.reading.apply.frame import Block
 from service.reading.apply.records import blocks_of
 from service.reading.layout import Layout
@@ -129,7 +128,7 @@ def _find_headers(tables: Tables, brief: Brief) -> None:
         header.A_TABLE if claimed else min(header.A_TABLE, max((f.score for f in found), default=0))
     )
     new = [one.block() for one in found if one.score >= least]
-    filled = [block for block in new if not rows.are_blank(block).all()]
+    filled = [block for block in new if not block.are_blank.all()]
     if not (new or claimed):
         answers = (Answer("read", "range=A1:"), Answer("read", "header_rows=0"))
         tables.questions.append(Question("no_header", answers=answers))
