@@ -1,6 +1,6 @@
 """OpenAPI descriptions of the bodies that endpoints take as bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from service.api.batch_json import OWN, flat_columns
@@ -44,6 +44,11 @@ def documented_files(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     lines = (rows[0], *(row.values() for row in rows))
     example = "".join(",".join(map(str, line)) + "\n" for line in lines)
     return {BINARY: _FILE, "text/csv": {"schema": {"type": "string"}, "example": example}}
+
+
+def choices(values: Iterable[str]) -> dict[str, Any]:
+    """A parameter's examples, in the form from which /docs fills in the first."""
+    return {value: {"value": value} for value in values}
 
 
 def _array(items: dict[str, Any]) -> dict[str, Any]:

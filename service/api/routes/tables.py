@@ -44,7 +44,7 @@ def inspect_table(
     request: Request,
     body: Upload,
     options: Annotated[InspectOptions, Query()],
-    task: Annotated[str, Path(examples=list(TASKS))],
+    task: Annotated[str, Path(openapi_examples=batch_docs.choices(TASKS))],
 ) -> Response:
     """The file's suggested layout, its open questions, and its first records as they read."""
     if task not in TASKS:
@@ -65,7 +65,7 @@ def inspect_table(
 )
 async def template(
     request: Request,
-    kind: Annotated[str, Path(examples=list(TEMPLATES))],
+    kind: Annotated[str, Path(openapi_examples=batch_docs.choices(TEMPLATES))],
     format: Format = "csv",
 ) -> Response:
     """A blank sheet with the headings that groutwall reads, and those of the active model."""

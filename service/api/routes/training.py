@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from pydantic import Field
@@ -24,9 +24,9 @@ from service.tasks import TASKS
 router = APIRouter(prefix="/models", tags=["training"], route_class=DirectRoute)
 
 # The example's body is a concrete programme, so the example's task is strength alone.
-_TASK_EXAMPLES: dict[str, Any] = {"strength": {"value": "strength"}}
+_TASK_EXAMPLES = batch_docs.choices(["strength"])
 _NEWEST = "newest"
-_JOB_EXAMPLES: dict[str, Any] = {"the newest job": {"value": _NEWEST}}
+_JOB_EXAMPLES = batch_docs.choices([_NEWEST])
 JobId = Annotated[
     str, Path(description=f"A job's id, or `{_NEWEST}`.", openapi_examples=_JOB_EXAMPLES)
 ]
