@@ -13,7 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from service.api import bodies
 from service.concrete import bounds
-from service.concrete.catalogue import PROPERTY, VOID
+from service.concrete.catalogue import CAST_DATE, PROPERTY, VOID
+from service.concrete.request import CastDate
 from service.core.arrays import stripped
 from service.core.errors import FieldError, Problem, problems_of
 from service.core.limits import MAX_OWN_VARIABLES, MAX_TEXT_LENGTH
@@ -28,6 +29,7 @@ OWN = "other"  # the field that holds a site's own variables
 _FREE_TEXT = ("reference", "location", "stratum")  # other text has checks of its own
 _NUMBERS = TypeAdapter(list[float | None], config=Schema.model_config)
 _TEXTS = TypeAdapter(list[Text | None], config=Schema.model_config)
+_DATES = TypeAdapter(list[CastDate | None], config=Schema.model_config)
 
 Columns = dict[str, list[Any]]
 
@@ -188,6 +190,8 @@ def _from_flat_columns(task: Task, columns: Columns, own: Columns, size: int) ->
     for name, column in columns.items():
         if name == VOID.name:
             column = [str(cell) if isinstance(cell, bool) else cell for cell in column]
+        elif name == CAST_DATE.name:
+            column = [day and str(day) for day in _valid_cells(_DATES, column, (name,), problems)]
         elif name in PROPERTY and str in map(type, column):
             column = bounded[name] = [bounds.parsed(cell) or cell for cell in column]
         if is_text[name]:

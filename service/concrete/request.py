@@ -1,11 +1,12 @@
 """A question about one mix, as JSON gives it, and many of them as rows."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
+from pydantic_core import PydanticCustomError
 
 from service.concrete import bounds, catalogue
 from service.concrete.bounds import Bounded, measured_as
@@ -36,6 +37,17 @@ OwnValue = float | Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None
 _LONGEST_REMARKS = 2000
 
 
+def _iso_date(given: object) -> object:
+    """Only text is a date: a number would otherwise be taken for seconds since 1970."""
+    try:
+        return datetime.fromisoformat(given).date() if isinstance(given, str) else given
+    except ValueError:
+        raise PydanticCustomError("date_parsing", "write the date as YYYY-MM-DD") from None
+
+
+CastDate = Annotated[date, BeforeValidator(_iso_date)]
+
+
 class Break(Schema):
     """A result already measured on this batch."""
 
@@ -61,7 +73,7 @@ class StrengthRequest(bounds.schema_of("Measured", PROPERTIES), _Declared):  # t
     breaks: Annotated[list[Break], Field(max_length=MAX_BREAKS)] | None = None
     spec: Specification | None = None
     reference: Text | None = None
-    cast_date: Annotated[date, Field(strict=False)] | None = None
+    cast_date: CastDate | None = None
     remarks: Annotated[str, Field(max_length=_LONGEST_REMARKS)] | None = None
     void: bool | Text | None = Field(None, description="Void results are not judged")
 

@@ -136,6 +136,16 @@ def test_a_prediction_takes_the_fields_of_a_review(site):
     assert ask(site, strength_mpa=1.6, correction=0.9, spec=spec)["conformity"] == "below"
 
 
+@pytest.mark.parametrize(
+    ("cast_date", "is_date"),
+    [("2026-03-02", True), ("2026-03-02T10:30:00", True), ("next week", False), (0, False)],
+)
+def test_a_casting_date_is_checked_in_rows_and_in_columns(client, cast_date, is_date):
+    row, route = MIX | {"age_days": 28, "cast_date": cast_date}, "/compressive-strength/batch"
+    for body in ({"rows": [row]}, {"columns": {name: [cell] for name, cell in row.items()}}):
+        assert ("cast_date: " not in client.post(route, json=body).text) == is_date
+
+
 def test_a_limit_fifty_times_the_estimate_is_questioned(site):
     def codes(most):
         return [note["code"] for note in ask(site, spec={"max_mpa": most})["notes"]]
