@@ -5,6 +5,8 @@ from collections import defaultdict
 from typing import Any
 
 from service.concrete.catalogue import STRENGTH
+from service.models.task import Task
+from service.reading import roles
 from service.reports import printing
 from service.reports.chart import Chart
 from service.reports.review import charts, summary
@@ -17,10 +19,11 @@ _MOST_LINES, _MOST_SETS, _MOST_CHARTS = 100, 400, 8
 _FEWEST_POINTS, _MOST_FORECASTS = 3, 100  # in one chart
 # The notes that bear on what the report says. The others advise whoever runs the software.
 _NOTES_FOR_A_CLIENT = (
-    "lines_judged_alone", "reference_not_a_batch", "undated_rows", "tests_after_as_of",
+    "lines_judged_alone", "reference_not_a_batch", "undated_rows",
     "spec_age_assumed", "limit_unlike_results", "short_run", "charted_by_day",
 )  # fmt: skip
-_FIELD_NAME = re.compile(r"[a-z]_[a-z]")
+# In the reader's remarks: a heading of the user's own, in quotes, or else a field's name.
+_QUOTED_OR_FIELD = re.compile(r'"[^"]*"|\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b')
 _STATUSES = {
     "failed": "beyond limit",
     "open": "open",
@@ -38,7 +41,7 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
     failures = _of_each_property(findings, "failures")
     notes = [note["message"] for note in findings["notes"] if note["code"] in _NOTES_FOR_A_CLIENT]
     told = reviewed.sheet.remarks if reviewed.sheet else []  # such as the rows that were left out
-    notes += [sentence for sentence in told if not _FIELD_NAME.search(sentence)]
+    notes += [_in_plain_words(sentence, reviewed.model.task) for sentence in told]
     drawn, left_out = _control_charts(reviewed, kinds)
     return printing.render(
         "review/report.html",
@@ -66,6 +69,14 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
         words=summary,
         most_lines=_MOST_LINES,
         most_sets=_MOST_SETS,
+    )
+
+
+def _in_plain_words(remark: str, task: Task) -> str:
+    """With each field called by its label, as "specimen size" for `specimen_size_mm`."""
+    fields = roles.of_task(task)
+    return _QUOTED_OR_FIELD.sub(
+        lambda found: fields[found[0]].label.lower() if found[0] in fields else found[0], remark
     )
 
 

@@ -88,6 +88,17 @@ def test_the_report_is_for_a_client(client):
     assert not re.search(r"1\.911|[a-z]_[a-z]|\btrain|that fail", text)
 
 
+def test_the_report_tells_how_the_file_was_read_in_a_clients_words(client):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for line in (["Cube size: 150 x 150 x 150 mm"], ["Batch", "Age", "Load (kN)"], ["A", 28, 54]):
+        book.active.append(line)
+    book.active.title = "march_cubes"
+    book.save(content)
+    page = client.post(ROUTE, params={"format": "html"}, content=content.getvalue()).text
+    assert "Took cube side from the title" in page
+    assert "march_cubes" in page
+
+
 def test_a_chart_puts_each_set_on_the_right_side_of_the_limit(fetch):
     strength = fetch("json").json()["acceptance"][0]
     drawing = r'<svg class="chart"[^>]*"Compressive strength.*?</svg>'
