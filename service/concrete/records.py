@@ -99,7 +99,7 @@ class Result(NamedTuple):
 
 @lru_cache(maxsize=256)
 def is_core(specimen: str) -> bool:
-    return not {"core", "cores"}.isdisjoint(level_key(specimen)[0])
+    return not {"core", "cores", "cored"}.isdisjoint(level_key(specimen)[0])
 
 
 def batches_in(rows: Rows) -> list[Batch]:

@@ -23,9 +23,9 @@ from service.review.batches import (
     WHOLE_REGISTER,
     CastBatch,
     Period,
-    blank_the_untested_zeros,
     in_casting_order,
     last_test_date,
+    withhold_later_tests,
 )
 from service.review.sets import (
     Figure,
@@ -56,13 +56,17 @@ def accept(
     as_of: date | None = None,
     open_columns: Sequence[str] = (),
 ) -> Verdict:
-    """`as_of` tells overdue from not yet due. `open_columns` are those of unknown meaning."""
+    """`as_of` is the day of the review. `open_columns` are those of unknown meaning."""
     batches = in_casting_order(results, period)
-    zeros = blank_the_untested_zeros(batches)
+    withheld = withhold_later_tests(batches, as_of) if as_of else {}
     as_of = as_of or last_test_date(batches)
     for_all = [
         *(OpenPoint("open_column", subject=heading) for heading in open_columns),
-        *(OpenPoint("zero_for_untested", batch, [one]) for batch, one in zeros if batch.in_period),
+        *(
+            OpenPoint("after_review", None, own)
+            for batch, own in withheld.items()
+            if batch.in_period
+        ),
         *rows_in_error(batches),
     ]
     properties = []
@@ -158,7 +162,7 @@ def excused_by_its_mean(tests: Tests, one: Set, specimen: Finding) -> Iterator[F
         yield specimen._replace(decisive=False)
     if not tests.rule.is_stated:
         yield OpenPoint("specimen_without_rule", one.batch, specimen.results)
-    elif len(one.specimens) > LARGEST_SET or _is_name_reused(one):
+    elif len(one.specimens) > LARGEST_SET or _is_name_reused(one) or _is_of_several_trucks(one):
         yield OpenPoint("set_not_one_batch", one.batch, specimen.results)
 
 
@@ -170,6 +174,12 @@ def _is_name_reused(one: Set) -> bool:
         return max(lines) - min(lines) >= len(lines)
 
     return not one.batch.cast and has_gaps(one.specimens) and has_gaps(one.batch.results)
+
+
+def _is_of_several_trucks(one: Set) -> bool:
+    """Whether lines that each hold a whole set are joined by nothing but their location and day."""
+    lines = {specimen.line for specimen in one.specimens}
+    return not one.batch.name.reference and 1 < len(lines) < len(one.specimens)
 
 
 def required_share(tests: Tests) -> Iterator[Failure]:
@@ -323,19 +333,28 @@ def unsound_limits(tests: Tests, batches: Sequence[CastBatch]) -> Iterator[OpenP
 
 
 def unbelievable_results(tests: Tests) -> Iterator[OpenPoint]:
-    """A slipped digit or a wrong unit would lift a set over its minimum, and a zero is no test."""
+    """A slipped digit or a wrong unit would lift a mean over its minimum, and a zero is no test.
+
+    The usual result is that of the whole register, since a short period may hold only slips.
+    """
     if tests.measured.spread > STRENGTH.spread:  # it truly scatters by more than a slip moves it
         return
-    for group, sets in by_group(in_period([*tests.sets, *tests.cores])).items():
+    for group, sets in by_group([*tests.sets, *tests.cores, *tests.later]).items():
         usual = median_low(figure.value for one in sets for figure in one.figures)
         highest = SLIP_FACTOR * usual or float("inf")
         highest = min(highest, WRONG_UNIT_FACTOR * (group.window.least or float("inf")))
-        for one in sets:
+        averaged = tests.rule.moving_average_sets if group.basis == "set" else None
+        for one in _bearing_on_period(sets, averaged or 1):
             for specimen, figure in zip(one.specimens, one.figures, strict=True):
                 if figure.low > highest or specimen.is_impossible:
                     yield OpenPoint("too_high", one.batch, [specimen], found=figure.value)
                 elif figure.value == 0:
                     yield OpenPoint("zero_strength", one.batch, [specimen])
+
+
+def _bearing_on_period(sets: Sequence[Set], averaged: int) -> list[Set]:
+    """The period's sets, and those before it that enter one of its averages of so many."""
+    return [one for at, one in enumerate(sets) if in_period(sets[at : at + averaged])]
 
 
 def rows_in_error(batches: Sequence[CastBatch]) -> Iterator[OpenPoint]:

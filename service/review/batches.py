@@ -9,7 +9,6 @@ from math import log2
 from typing import NamedTuple
 
 from service.concrete.bounds import BREAKS
-from service.concrete.catalogue import STRENGTH
 from service.concrete.records import Batch, Result
 from service.concrete.specification import name_key
 from service.core.errors import InputError
@@ -97,41 +96,28 @@ def stage_of(age_days: float) -> int:
     return round(log2(age_days / 7))
 
 
-def blank_the_untested_zeros(batches: Sequence[CastBatch]) -> list[tuple[CastBatch, Result]]:
-    """Take the value from each strength of zero that means "not tested yet", and list those.
-
-    Such a zero is from a batch that had already set, at an age that neither it nor any later batch
-    has a result for. Any other zero may be a specimen that never set, and so counts as one.
-    """
-    if not any(one.value == 0 for batch in batches for one in batch.results):
-        return []
-    blanked, stages_tested = [], set[int]()
-    for batch in reversed(batches):
-        strengths = [
-            (at, one, one.age_days)
-            for at, one in enumerate(batch.results)
-            if one.measured is STRENGTH and one.age_days and not (one.void or one.is_core)
-        ]
-        ages_set = [age for _, one, age in strengths if one.value]
-        stages_tested.update(map(stage_of, ages_set))
-        first_set = min(ages_set, default=float("inf"))
-        for at, one, age in strengths:
-            if one.value == 0 and age > first_set and stage_of(age) not in stages_tested:
+def withhold_later_tests(
+    batches: Sequence[CastBatch], as_of: date
+) -> dict[CastBatch, list[Result]]:
+    """Take the value from each result that is dated after this day, and give those by batch."""
+    withheld = defaultdict(list)
+    for batch in batches:
+        for at, one in enumerate(batch.results):
+            if batch.cast and one.value is not None and _test_day(batch.cast, one) > as_of:
                 batch.results[at] = one._replace(value=None)
-                blanked.append((batch, one))
-    return blanked[::-1]
+                withheld[batch].append(one)
+    return withheld
 
 
 def last_test_date(batches: Iterable[CastBatch]) -> date | None:
     """The latest date on which the register shows a test, or else a casting."""
-    days = (
-        batch.cast.toordinal() + (0 if one.value is None else int(one.age_days or 0))
-        for batch in batches
-        if batch.cast
-        for one in batch.results
-    )
-    latest = max(days, default=None)
-    return None if latest is None else day_of(latest)
+    days = (_test_day(batch.cast, one) for batch in batches if batch.cast for one in batch.results)
+    return max(days, default=None)
+
+
+def _test_day(cast: date, result: Result) -> date:
+    days = 0 if result.value is None else result.age_days or 0
+    return day_of(cast.toordinal() + days)
 
 
 def day_of(ordinal: float) -> date:

@@ -1,7 +1,6 @@
 """What the reader of a review should know about how its figures came about."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 from itertools import pairwise
 from statistics import median
 
@@ -14,7 +13,6 @@ from service.core.answers import Note
 from service.core.prose import counted
 from service.review.acceptance import LARGEST_SET
 from service.review.answer import Namer
-from service.review.batches import last_test_date
 from service.review.control.charts import Control
 from service.review.outlook import Outlook
 from service.review.register import Mixes, Register
@@ -49,7 +47,7 @@ def on_rows(register: Register) -> Iterator[Note]:
         )
 
 
-def on_batches(verdict: Verdict, as_of: date | None, namer: Namer) -> Iterator[Note]:
+def on_batches(verdict: Verdict, namer: Namer) -> Iterator[Note]:
     batches = verdict.batches
     if any(len(one.specimens) > LARGEST_SET for one in verdict.properties[0].tests.sets):
         yield _note(
@@ -75,11 +73,6 @@ def on_batches(verdict: Verdict, as_of: date | None, namer: Namer) -> Iterator[N
             "With no casting date, these keep their place in the file and count in every period: "
             f"{_names(undated, namer)}.",
         )
-    if as_of and (last := last_test_date(batches)) and last > as_of:
-        yield _note(
-            "tests_after_as_of",
-            f"The register shows tests up to {last}, after the day of the review. They all count.",
-        )
 
 
 def on_results(verdict: Verdict, namer: Namer) -> Iterator[Note]:
@@ -91,19 +84,13 @@ def on_results(verdict: Verdict, namer: Namer) -> Iterator[Note]:
             f"The limits were taken to be for {limits.usual_age_days:g} days, since no age is "
             "specified, and there are later tests.",
         )
-    if zeros := [p.results[0] for p in verdict.open_points if p.code == "zero_for_untested"]:
-        yield _note(
-            "zeros_for_untested",
-            'A strength of zero after the batch had set was taken to mean "not tested yet". Leave '
-            f"these blank, or give 0.001 if the specimen did crumble: {_names(zeros, namer)}.",
-        )
     shown = (one for batch in verdict.batches if batch.in_period for one in batch.results)
     if zeros := [
         one for one in shown if one.value == 0 and one.measured is STRENGTH and not one.void
     ]:
         yield _note(
             "zero_strength",
-            "A strength of zero was counted as a specimen that failed. Leave it blank if it "
+            "A strength of zero was taken as a specimen that never set. Leave it blank if it "
             f'means "not tested yet": {_names(zeros, namer)}.',
         )
     for tests in (one.tests for one in verdict.properties if one.tests.measured.spread <= 1):

@@ -44,6 +44,7 @@ class Register:
     lines: Sequence[int] | None = None  # each row's, where a line of a file gives several rows
     error_in_file: Callable[[int], str] | None = None  # a row's problems, by the user's headings
     open_columns: Sequence[str] = ()  # of unknown meaning
+    has_own_weights: bool = True  # or else any that it has are a model's, for mixes of that name
 
     def count(self, rows: Iterable[int]) -> int:
         """As the user counts these rows: those that came from one line of a file are one."""
@@ -109,6 +110,8 @@ def _check(register: Register) -> set[int]:
     unread = register.at_fault(lambda problem: problem.loc == _OF_STRENGTH)
     mix.check(rows)
     check_void(rows)
+    if not register.has_own_weights:  # nothing of a model's may sway the verdict
+        _excuse(rows, lambda _, problem: problem.type == "wrong_unit")
     strength = rows.get(STRENGTH.name)
     impossible = register.at_fault(lambda problem: problem.loc == _OF_STRENGTH) & ~unread
     impossible &= (strength > 0) & (strength <= _LARGEST_SLIP)
@@ -124,11 +127,15 @@ def _check(register: Register) -> set[int]:
             not weighed[row] and problem.type in ("missing", "mix_volume") and _is_of_mix(problem)
         )
 
+    _excuse(rows, is_excused)
+    return set(np.flatnonzero(impossible).tolist())
+
+
+def _excuse(rows: Rows, is_excused: Callable[[int, Problem], bool]) -> None:
     for row, found in list(rows.problems.items()):
         found[:] = [problem for problem in found if not is_excused(row, problem)]
         if not found:
             del rows.problems[row]
-    return set(np.flatnonzero(impossible).tolist())
 
 
 def _as_far_as_sound(result: Result, problems: list[Problem], is_impossible: bool) -> Result:

@@ -137,7 +137,7 @@ def review(
         "false_alarm_interval": FALSE_ALARM_INTERVAL,
         "notes": [
             *notes.on_rows(register),
-            *notes.on_batches(verdict, terms.as_of, namer),
+            *notes.on_batches(verdict, namer),
             *notes.on_results(verdict, namer),
             *notes.on_control(charted, mixes),
             *notes.on_forecasts(ahead),

@@ -170,7 +170,12 @@ def _tests_of(limits: Limits, batches: Sequence[CastBatch], takes_blanks: bool) 
             sorter.add(batch, own)
     tests = sorter.tests
     # Lines with no name are judged alone, but those of one mix and date show its test to be made.
-    made = {one.batch.name for one in tests.sets if one.batch.cast and not one.batch.name.is_named}
+    # A line that has its own early result is a whole batch, and shows nothing of another.
+    made = {
+        one.batch.name
+        for one in tests.sets
+        if one.batch.cast and not one.batch.name.is_named and not _has_early_result(one)
+    }
     tests.lacking = [
         one
         for one in tests.lacking
@@ -179,6 +184,12 @@ def _tests_of(limits: Limits, batches: Sequence[CastBatch], takes_blanks: bool) 
         or limits.is_on_time(one.results[0].age_days, one.held.age_days)  # a blank at that age
     ]
     return tests
+
+
+def _has_early_result(one: Set) -> bool:
+    first = one.specimens[0]
+    own = (result for result in one.batch.results if result.measured is first.measured)
+    return any((result.age_days or 0) < (first.age_days or 0) for result in own)
 
 
 def _is_blank(result: Result) -> bool:

@@ -19,7 +19,7 @@ OpenCode = Literal[
     "no_locations", "short_set", "wide_range", "bound_undecided", "no_result", "no_limits",
     "laxer_limits", "mix_not_stated",
     "age_not_stated", "too_few_sets", "specimen_without_rule", "set_not_one_batch",
-    "too_high", "zero_strength", "zero_for_untested", "row_in_error", "open_column",
+    "too_high", "zero_strength", "after_review", "row_in_error", "open_column",
 ]  # fmt: skip
 
 

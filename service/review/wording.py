@@ -52,7 +52,7 @@ _SUMMARIES: dict[Clause | OpenCode, tuple[str, str, str]] = {
     ),
     "too_high": ("result", "is|are", "too high to believe"),
     "zero_strength": ("strength", "is|are", "zero, which is never accepted"),
-    "zero_for_untested": ("strength", "is|are", 'zero, which seems to mean "not tested yet"'),
+    "after_review": ("batch|batches", "has|have", "results dated after the day of the review"),
     "row_in_error": ("row", "is|are", "in error"),
     "open_column": ("column", "is|are", "of unknown meaning, and may hold results"),
 }  # fmt: skip
@@ -81,7 +81,7 @@ _OPEN_DETAILS: dict[OpenCode, str] = {
     "too_high": "{values} is too high to believe; check the figure and its unit.",
     "zero_strength": "the strength is zero. Leave it blank if there was no test, or give 0.001 for "
     "a specimen that crumbled.",
-    "zero_for_untested": 'a strength of zero was taken to mean "not tested yet".',
+    "after_review": "what was tested after the day of the review has not been judged.",
     "row_in_error": "the row is in error.",
     "open_column": "the meaning of this column has not been stated.",
 }

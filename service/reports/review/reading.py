@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
+from service.concrete.catalogue import MASS_SUFFIX
 from service.concrete.specification import SETTINGS, Specification, of_settings
 from service.core.errors import TooLargeError
 from service.core.labels import DATA_ORIGIN
@@ -45,6 +46,12 @@ def named_or_set(named: Specification | None, settings: Sequence[str]) -> Specif
     return named or Specification().amended(of_settings(limits))
 
 
+def _has_weights(sheet: Sheet) -> bool:
+    """Whether the file itself gives weights, in columns or in a tab of mixes."""
+    layout = sheet.layout and (sheet.layout.mixes or sheet.layout)
+    return layout is not None and any(role.endswith(MASS_SUFFIX) for role in layout.roles())
+
+
 def review_file(
     model: Model, data: bytes, options: ReadOptions, terms: Terms, extrapolate: bool
 ) -> ReviewedRun:
@@ -52,7 +59,12 @@ def review_file(
     if len(sheet.rows) * len(sheet.table.header) > MAX_REVIEW_CELLS:
         raise TooLargeError(f"a review takes at most {MAX_REVIEW_CELLS:,} cells; split the run")
     register = Register(
-        sheet.rows, sheet.place, sheet.lines.tolist(), sheet.error, sheet.open_headings
+        sheet.rows,
+        sheet.place,
+        sheet.lines.tolist(),
+        sheet.error,
+        sheet.open_headings,
+        _has_weights(sheet),
     )
     found = review(model, register, terms, extrapolate)
     return ReviewedRun(model, register, found, sheet, sha256(data).hexdigest())

@@ -218,7 +218,6 @@ def test_a_mistyped_weight_does_not_split_a_set(ask):
         ({"reference": "T9", "strength_mpa": 2, "water_kg_m3": 3300}, "row_in_error"),
         ({"reference": "T1", "strength_mpa": 21}, "too_high"),
         ({"reference": "T1", "strength_mpa": 2100}, "too_high"),
-        ({"reference": "T1", "age_days": 90, "strength_mpa": 0}, "zero_for_untested"),
         ({"reference": "T9", "strength_mpa": 2, "spec": None}, "no_limits"),
         (
             {"strength_mpa": 2, "spec": MINIMUM | {"limits": {"flow_mm": {"min": 400}}}},
@@ -239,21 +238,17 @@ def test_too_few_sets_for_the_moving_average_leave_the_run_open(ask):
     assert outcome(ask(in_sets([[2], [2]]), spec=MINIMUM, rules=rules)) == "undecided"
 
 
-def test_zeros_are_named_and_are_failures_unless_they_can_only_mean_untested(ask):
-    def run(*pairs):
-        results = [
-            {"reference": f"T{at}", "age_days": age, "strength_mpa": mpa}
-            for at, pair in enumerate(pairs)
-            for age, mpa in zip((7, 28), pair, strict=True)
-        ]
-        answer = ask(results, spec=MINIMUM)
-        (note,) = (note for note in answer["notes"] if note["code"].startswith("zero"))
-        assert "T1 (result 4)" in note["message"]
-        return outcome(answer), note["code"], answer["spec"]["below"]
-
-    assert run((1.4, 2.1), (1.4, 0)) == ("undecided", "zeros_for_untested", 0)
-    assert run((1.4, 2.1), (0, 0)) == ("not_accepted", "zero_strength", 1)
-    assert run((1.4, 2.1), (1.4, 0), (1.4, 2.1)) == ("not_accepted", "zero_strength", 1)
+@pytest.mark.parametrize("early", [1.4, 0])
+def test_a_zero_is_a_failed_specimen_and_is_named(ask, early):
+    results = [
+        {"reference": f"T{at}", "age_days": age, "strength_mpa": mpa}
+        for at, pair in enumerate([(1.4, 2.1), (early, 0)])
+        for age, mpa in zip((7, 28), pair, strict=True)
+    ]
+    answer = ask(results, spec=MINIMUM)
+    (note,) = (note for note in answer["notes"] if note["code"] == "zero_strength")
+    assert "T1 (result 4)" in note["message"]
+    assert (outcome(answer), answer["spec"]["below"]) == ("not_accepted", 1)
 
 
 def test_a_late_test_can_fail_a_batch_but_not_pass_it(ask):

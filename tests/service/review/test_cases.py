@@ -45,7 +45,7 @@ def review(client):
         ("cores_wall", CORES, "accepted", {}),
         (
             "cores",
-            CORES,
+            CORES | {"column": "Date cored=label"},
             "not_accepted",
             {"core": ["P-022 / C2-2"], "bound_undecided": ["P-010 / C1-3"]},
         ),

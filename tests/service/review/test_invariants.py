@@ -217,5 +217,5 @@ def test_a_worse_result_never_lifts_a_failure(client, trucks, rule, data):
     before = outcome(rows)
     row = data.draw(st.sampled_from([row for row in rows if "strength_mpa" in row]))
     mpa = row["strength_mpa"]
-    row["strength_mpa"] = data.draw(st.sampled_from([0.9 * mpa, 0.1 * mpa, 0.001, f"<{mpa}"]))
+    row["strength_mpa"] = data.draw(st.sampled_from([0.9 * mpa, 0.1 * mpa, 0.001, 0, f"<{mpa}"]))
     assert before != "not_accepted" or outcome(rows) == "not_accepted"

@@ -73,3 +73,14 @@ def test_a_factor_that_the_model_needs_is_asked_for_but_does_not_sway_the_verdic
     assert "plant" in answer["results"][0]["error"]
     assert answer["results"][0]["predicted_mpa"] is None
     assert answer["verdict"]["outcome"] == "accepted"
+
+
+def test_weights_that_are_taken_from_the_model_do_not_sway_the_verdict(client, site):
+    table = "Mix,Batch,Age,UCS (MPa)\nT01,A,28,60\nT01,B,28,62"  # far beyond the trials' T01
+    bare, weighed = (
+        one.post(ROUTE + "?set=spec_min_mpa=40", content=table).json()
+        for one in (client, site.client)
+    )
+    assert weighed["results"][0]["predicted_mpa"] < 5
+    assert weighed["verdict"] == bare["verdict"]
+    assert bare["verdict"]["outcome"] == "accepted"

@@ -42,6 +42,7 @@ def test_each_batch_has_one_status_by_its_measurements(ask):
     ("added", "rule", "reasons"),
     [
         (truck(2, 3, specimen="core", age=60), {}, ["location_unsampled"]),
+        (truck(2, 3, specimen="Cored"), {}, ["location_unsampled"]),
         (truck(1, 9, specimen="core", age=60), {}, []),  # the maximum is not for cores
         (truck(1, 3, specimen="core", age=14), {}, ["core_too_young"]),
         (truck(1, 1.9, specimen="core", age=60), {"required_share_pct": 10}, ["core"]),
@@ -64,6 +65,17 @@ def test_each_batch_has_one_status_by_its_measurements(ask):
 def test_each_clause_gives_its_code(ask, added, rule, reasons):
     spec = MINIMUM | {"max_mpa": 5, "rules": {"strength_mpa": rule}}
     assert codes(ask(truck(1, 2.4) + added, spec=spec)) == reasons
+
+
+def test_a_result_dated_after_the_day_of_the_review_is_awaited_and_named(ask):
+    results = truck(1, 2.4) + truck(2, 1.5, day=9, age=7) + truck(2, 2.5, day=9)
+    answer = ask(results, spec=MINIMUM, as_of="2026-04-05")
+    assert statuses(answer) == ["passed", "pending"]
+    assert codes(answer) == ["not_yet_due", "after_review"]
+    assert answer["by_batch"][1]["forecast"]
+    assert codes(ask(results, spec=MINIMUM, as_of="2026-04-06")) == []
+    later = truck(1, 2.4) + truck(1, 1.5, age=90)
+    assert codes(ask(later, spec=MINIMUM, as_of="2026-04-05")) == ["after_review"]
 
 
 def test_a_batch_is_what_its_rows_state(ask):
