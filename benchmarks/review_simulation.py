@@ -19,8 +19,9 @@ from service.concrete import mix
 from service.review import signals
 from service.review.answer import Namer
 from service.review.batches import WHOLE_REGISTER, in_casting_order
-from service.review.control.charts import control
-from service.review.register import Mixes, Register, checked_results
+from service.review.control.run import control
+from service.review.mixes import Mixes
+from service.review.register import Register, checked_results
 from service.tasks import open_store
 
 TRIALS = Path(__file__).resolve().parents[1] / "examples/trial_mixes.csv"

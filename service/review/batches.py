@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from math import log2
 from typing import NamedTuple
 
 from service.concrete.bounds import BREAKS
@@ -89,11 +88,6 @@ def _without_repeats(results: list[Result]) -> list[Result]:
         own = [row for row in rows.values() if row[0].field != BREAKS and row[0].measured.ages]
         kept += [one for row in own or [max(rows.values(), key=len)] for one in row]
     return sorted(kept, key=lambda one: one.row)
-
-
-def stage_of(age_days: float) -> int:
-    """7, 14, 28, 56 and 90 days differ; a specimen that was broken a day late does not."""
-    return round(log2(age_days / 7))
 
 
 def withhold_later_tests(

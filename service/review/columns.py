@@ -9,9 +9,10 @@ from service.concrete.catalogue import AGE, STRENGTH
 from service.core.answers import Answers
 from service.core.arrays import Floats, Texts, significant
 from service.review.answer import counted_sets
-from service.review.control.charts import Control
 from service.review.control.cusum import TUNING
-from service.review.register import Mixes, Register
+from service.review.control.run import Control
+from service.review.mixes import Mixes
+from service.review.register import Register
 from service.review.schema import Findings
 from service.review.verdict import Assessment, Verdict
 
@@ -33,11 +34,11 @@ def predictions(register: Register, mixes: Mixes) -> Answers:
 
 def of_control(size: int, control: Control) -> dict[str, Floats]:
     """Where a row has several specimens, these are the figures of its oldest."""
-    numbers = np.full((1 + len(TUNING), size), np.nan)
-    of_specimens = np.vstack([control.score, control.readings]).round(2) + 0.0  # with no -0.0
-    numbers[:, [one.row for one in control.specimens]] = of_specimens
+    numbers = np.full((size, 1 + len(TUNING)), np.nan)
+    for one in control.specimens:
+        numbers[one.result.row] = one.score if one.is_predicted else np.nan, *one.readings
     names = ("deviation_sd", *(f"cusum_{kind}" for kind in TUNING))
-    return dict(zip(names, numbers, strict=True))
+    return dict(zip(names, numbers.T.round(2) + 0.0, strict=True))  # with no -0.0
 
 
 def of_findings(size: int, verdict: Verdict, findings: Findings) -> dict[str, Any]:

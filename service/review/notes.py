@@ -13,9 +13,10 @@ from service.core.answers import Note
 from service.core.prose import counted
 from service.review.acceptance import LARGEST_SET
 from service.review.answer import Namer
-from service.review.control.charts import Control
+from service.review.control.run import Control
+from service.review.mixes import Mixes
 from service.review.outlook import Outlook
-from service.review.register import Mixes, Register
+from service.review.register import Register
 from service.review.sets import by_group
 from service.review.verdict import Verdict
 
@@ -108,15 +109,15 @@ def on_results(verdict: Verdict, namer: Namer) -> Iterator[Note]:
 
 
 def on_control(found: Control, mixes: Mixes) -> Iterator[Note]:
-    outside = np.isnan(found.score) & mixes.modelled[[one.row for one in found.specimens]]
-    if outside.any():
-        unchecked = int((outside & np.isnan(found.expected_mpa)).sum())
+    specimens = found.specimens
+    if outside := [s for s in specimens if not s.is_predicted and mixes.modelled[s.result.row]]:
+        compared = sum(one.group is not None for one in outside)
         yield _note(
             "outside_evidence",
-            f"{outside.sum()} of {len(outside)} results are outside the model's evidence. "
-            f"{outside.sum() - unchecked} of them were compared with other batches of their mix, "
-            f"and {unchecked} were not checked for outliers or drift. Add them to the training "
-            "file, or extrapolate.",
+            f"{len(outside)} of {len(specimens)} results are outside the model's evidence. "
+            f"{compared} of them were compared with other batches of their mix, and "
+            f"{len(outside) - compared} were not checked for outliers or drift. Add them to the "
+            "training file, or extrapolate.",
         )
     if 0 < found.longest < _SETTLED:
         yield _note(
@@ -132,7 +133,7 @@ def on_control(found: Control, mixes: Mixes) -> Iterator[Note]:
             "charted_by_day",
             "Batches cast on one day vary together, so drift counts each day as one result.",
         )
-    if found.scatters_above_model:
+    if any(one.is_predicted and one.spread > 1 for one in specimens):
         yield _note(
             "scatter_above_model",
             "Results scatter more than the model's interval allows, so its intervals are too "

@@ -9,9 +9,9 @@ import numpy as np
 from service.concrete.records import Result
 from service.concrete.specification import Window
 from service.review.batches import CastBatch
-from service.review.control.charts import is_plain_strength
+from service.review.control.specimens import is_plain_strength
 from service.review.forecast import MAX_CHECKED, Forecast, Series, forecast_register
-from service.review.register import Mixes
+from service.review.mixes import Mixes
 from service.review.sets import Lacking, Tests
 from service.review.verdict import Side
 

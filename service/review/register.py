@@ -12,20 +12,17 @@ import numpy as np
 from service.concrete import catalogue, mix
 from service.concrete.bounds import BREAKS
 from service.concrete.catalogue import AGE, BREAK_STRENGTH, CORRECTION, PROPERTIES, STRENGTH, VOID
-from service.concrete.estimate import predictor_of
 from service.concrete.records import Result, check_void, results_in
-from service.core.arrays import Floats, Ints, Mask
-from service.core.domain import OUTSIDE
+from service.core.arrays import Mask
 from service.core.errors import InputError, Problem, TooLargeError, describe
 from service.core.limits import MAX_REVIEW_RESULTS, MAX_REVIEW_ROWS
 from service.core.rows import Rows
-from service.models.model import Model
 
 # Up to this share of impossibly strong results are slips, and so outliers. More mean a wrong unit.
 _MOST_SLIPS = 0.2
 _LARGEST_SLIP = 100_000  # MPa: any real strength typed in kPa is below this
 _ERRORS_SHOWN = 5
-_MIX_ROLES = ("ingredient", "factor")
+MIX_ROLES = ("ingredient", "factor")
 _OF_STRENGTH = (STRENGTH.name,)
 # With one of these in error, nothing says how a row's results are to be judged.
 _OF_EVERY_RESULT = ((AGE.name,), ("spec",), (VOID.name,))
@@ -123,9 +120,7 @@ def _check(register: Register) -> set[int]:
             return bool(are_slips and impossible[row])
         if problem.loc == (AGE.name,):
             return problem.type == "missing" and not needs_age[row]
-        return (
-            not weighed[row] and problem.type in ("missing", "mix_volume") and _is_of_mix(problem)
-        )
+        return not weighed[row] and problem.type in ("missing", "mix_volume") and is_of_mix(problem)
 
     _excuse(rows, is_excused)
     return set(np.flatnonzero(impossible).tolist())
@@ -141,7 +136,7 @@ def _excuse(rows: Rows, is_excused: Callable[[int, Problem], bool]) -> None:
 def _as_far_as_sound(result: Result, problems: list[Problem], is_impossible: bool) -> Result:
     """Whatever else is wrong with its row, a result counts if it and its age can be read."""
     faulty = {problem.loc for problem in problems}
-    if any(map(_spoils_row, problems)):
+    if any(map(spoils_row, problems)):
         return result._replace(value=None, age_days=None, limits=None, in_error=True)
     if result.field == BREAKS:
         age, value = result.age_days or 0, result.value or 0
@@ -158,39 +153,11 @@ def _as_far_as_sound(result: Result, problems: list[Problem], is_impossible: boo
     return result._replace(in_error=bool(problems), is_impossible=is_impossible)
 
 
-def _spoils_row(problem: Problem) -> bool:
+def spoils_row(problem: Problem) -> bool:
     return problem.type == "extra_cells" or problem.loc in _OF_EVERY_RESULT
 
 
-def _is_of_mix(problem: Problem) -> bool:
+def is_of_mix(problem: Problem) -> bool:
     """Whatever is not about a result, a break or a limit."""
     name = str(problem.loc[0]) if problem.loc else ""
-    return name != BREAKS and catalogue.variable(name).role in _MIX_ROLES
-
-
-class Mixes:
-    """What a model can say of a checked register's rows, from their weights and factors alone."""
-
-    def __init__(self, model: Model, register: Register, extrapolate: bool) -> None:
-        rows, self.model, self.extrapolate = register.rows, model, extrapolate
-        names = [name for name, known in rows.layout.variables.items() if known.role in _MIX_ROLES]
-        self.rows = Rows.of(
-            catalogue.layout(names), {name: rows[name] for name in names}, len(rows)
-        )
-        self.rows.levels = rows.levels
-        predictor_of(model).inputs.check(self.rows)
-        for row, problems in self.rows.problems.items():
-            for problem in problems if register.weighed[row] else ():
-                rows.report([row], problem)
-        unfit = register.at_fault(lambda problem: _is_of_mix(problem) or _spoils_row(problem))
-        self.modelled: Mask = register.weighed & ~unfit  # the model can be asked about the row
-
-    def log_strength(self, rows: Ints, age_days: Floats) -> tuple[Floats, Floats, Mask]:
-        """Its mean and deviation, and where they are known. Elsewhere they are 0 and 1."""
-        mean, sd, known = np.zeros(len(rows)), np.ones(len(rows)), self.modelled[rows]
-        if len(asked := np.flatnonzero(known)):
-            aged = mix.at_ages(self.rows, rows[asked], age_days[asked])
-            estimate = predictor_of(self.model).estimate(aged)[STRENGTH.name]
-            known[asked] = inside = (estimate.domain_level != OUTSIDE) | self.extrapolate
-            mean[known], sd[known] = estimate.mean[inside], estimate.sd[inside]
-        return mean, sd, known
+    return name != BREAKS and catalogue.variable(name).role in MIX_ROLES

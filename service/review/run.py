@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from service.concrete.catalogue import STRENGTH
 from service.concrete.specification import Identity, Specification, SpecificationError
 from service.core.answers import Answers
@@ -17,12 +15,12 @@ from service.review import columns, notes, signals
 from service.review.acceptance import accept
 from service.review.answer import Namer, verdict_of
 from service.review.batches import WHOLE_REGISTER, Period
-from service.review.control.charts import Control, control
 from service.review.control.cusum import FALSE_ALARM_INTERVAL
+from service.review.control.run import Control, control
+from service.review.mixes import Mixes
 from service.review.outlook import outlook
-from service.review.register import Mixes, Register, checked_results
+from service.review.register import Register, checked_results
 from service.review.schema import Findings, SpecificationUsed
-from service.review.verdict import Verdict
 
 
 class Terms(NamedTuple):
@@ -70,7 +68,6 @@ class Review(NamedTuple):
     terms: Terms
     findings: Findings
     answers: Answers  # for each row
-    verdict: Verdict
     control: Control
 
 
@@ -132,7 +129,9 @@ def review(
             "coverage_pct": ahead.coverage_pct and round(ahead.coverage_pct, 1),
         },
         "spec": None,
-        "results_checked": int((charted.in_period & ~np.isnan(charted.expected_mpa)).sum()),
+        "results_checked": sum(
+            bool(one.group) and one.batch.in_period for one in charted.specimens
+        ),
         "batches": len(by_batch),
         "false_alarm_interval": FALSE_ALARM_INTERVAL,
         "notes": [
@@ -150,4 +149,4 @@ def review(
         }
     answers.columns |= columns.of_control(len(register.rows), charted)
     answers.columns |= columns.of_findings(len(register.rows), verdict, findings)
-    return Review(terms, findings, answers, verdict, charted)
+    return Review(terms, findings, answers, charted)

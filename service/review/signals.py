@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping
 from math import expm1
 
-import numpy as np
-
 from service.concrete.records import Result
 from service.core.arrays import Texts
 from service.core.prose import figure
 from service.review import status, wording
 from service.review.answer import Namer, rounded
 from service.review.batches import CastBatch, day_of
-from service.review.control.charts import Control
+from service.review.control.run import Control
 from service.review.forecast import Forecast
 from service.review.outlook import Outlook, Prospect
 from service.review.schema import (
@@ -123,28 +121,28 @@ def test_name(specimen: Result) -> str:
 
 
 def drift(control: Control, namer: Namer) -> Iterator[Drift]:
-    for alarm in control.alarms:
-        if control.in_period[alarm.at]:
-            since, at = control.specimens[alarm.since], control.specimens[alarm.at]
-            percent = round(100 * expm1(alarm.log_shift))
-            than = "the run's earlier ones" if alarm.kind == "change" else "the model predicts"
+    for kind, direction, since, at, log_shift in control.alarms:
+        if at.batch.in_period:
+            percent = round(100 * expm1(log_shift))
+            than = "the run's earlier ones" if kind == "change" else "the model predicts"
             detail = (
-                f"{test_name(at)} since {namer.named([since])['name']} are about "
-                f"{abs(percent)}% {alarm.direction} than {than}."
+                f"{test_name(at.result)} since {namer.named([since.result])['name']} are about "
+                f"{abs(percent)}% {direction} than {than}."
             )
             yield {
-                **namer.finding([at], detail),
-                "kind": alarm.kind,
-                "direction": alarm.direction,
-                "since_index": since.row,
+                **namer.finding([at.result], detail),
+                "kind": kind,
+                "direction": direction,
+                "since_index": since.result.row,
                 "shift_pct": percent,
             }
 
 
 def outliers(control: Control, namer: Namer) -> Iterator[Outlier]:
-    for at in np.flatnonzero(control.outlier & control.in_period).tolist():
-        one, expected = control.specimens[at], rounded(control.expected_mpa[at], 3)
-        value = wording.value_text(one)
-        detail = f"{value} at {one.age_days:g} days, where about {expected:g} was expected."
-        finding = namer.finding([one], detail)
-        yield {**finding, "strength_mpa": one.value or 0.0, "expected_mpa": expected}
+    for specimen in control.specimens:
+        if specimen.is_outlier and specimen.batch.in_period:
+            one, expected = specimen.result, rounded(specimen.expected_mpa, 3)
+            value = wording.value_text(one)
+            detail = f"{value} at {one.age_days:g} days, where about {expected:g} was expected."
+            finding = namer.finding([one], detail)
+            yield {**finding, "strength_mpa": one.value or 0.0, "expected_mpa": expected}

@@ -7,8 +7,8 @@ import numpy as np
 
 from service.core.arrays import Floats, Mask
 from service.reports.chart import Chart, Frame
-from service.review.control.charts import ChartPair, Control
-from service.review.control.cusum import TUNING
+from service.review.control.cusum import TUNING, Alarm
+from service.review.control.run import ChartPair
 from service.review.schema import BatchStanding, Named, SetGroup, SetResult
 from service.review.signals import test_name
 from service.review.wording import batch_name
@@ -130,22 +130,21 @@ def forecast_chart(title: str, batches: Sequence[BatchStanding]) -> Chart:
     return chart
 
 
-def cusum_chart(control: Control, pair: ChartPair, kinds: Sequence[str]) -> Chart:
-    """These kinds of sum over the period, each as a share of its limit."""
-    shown = control.in_period[pair.specimen]
-    places = pair.specimen[shown].tolist()
-    points = [control.specimens[at] for at in places]
-    of_median_age = sorted(points, key=lambda one: one.age_days or 0)[len(points) // 2]
-    axes = _Axes(len(points), np.array([-1.0, 1.0]))
+def cusum_chart(pair: ChartPair, alarms: Sequence[Alarm], kinds: Sequence[str]) -> Chart:
+    """These kinds of sum, each as a share of its limit."""
+    results = [point.result for point in pair.points]
+    of_median_age = sorted(results, key=lambda one: one.age_days or 0)[len(results) // 2]
+    axes = _Axes(len(results), np.array([-1.0, 1.0]))
     chart = axes.chart(
         f"CUSUM of {test_name(of_median_age)}" + ", by day" * pair.by_day,
-        lambda at: points[at].batch.cast_date or batch_name(points[at]) or str(at + 1),
+        lambda at: results[at].batch.cast_date or batch_name(results[at]) or str(at + 1),
     )
     chart.draw("limit", "alarm level", axes.levels([-1, 1]))
-    for style, kind, readings in zip(("second", "first"), TUNING, pair.readings, strict=True):
+    sums = np.array([point.readings for point in pair.points]).T
+    for style, kind, readings in zip(("second", "first"), TUNING, sums, strict=True):
         if kind in kinds:
-            chart.draw(style, _CUSUM_NAMES[kind], axes.line(readings[shown]))
-    sides = {a.at: 1 if a.rising else -1 for a in control.alarms if a.kind in kinds}
-    alarms = np.array([sides.get(at, np.nan) for at in places])
-    chart.draw("cross", "alarm", axes.crosses(alarms, ~np.isnan(alarms)))
+            chart.draw(style, _CUSUM_NAMES[kind], axes.line(readings))
+    sides = {a.at: 1 if a.direction == "stronger" else -1 for a in alarms if a.kind in kinds}
+    crosses = np.array([sides.get(point, np.nan) for point in pair.points])
+    chart.draw("cross", "alarm", axes.crosses(crosses, ~np.isnan(crosses)))
     return chart

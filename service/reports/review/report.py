@@ -1,7 +1,7 @@
 """The acceptance report, as one printable page."""
 
 import re
-from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
 from service.concrete.catalogue import STRENGTH
@@ -11,8 +11,10 @@ from service.reports import printing
 from service.reports.chart import Chart
 from service.reports.review import charts, summary
 from service.reports.review.reading import ReviewedRun
-from service.review.control.cusum import SMALLEST_GROUP, TUNING
-from service.review.schema import BatchStanding, Findings, Named, SetResult
+from service.review.control.cusum import TUNING
+from service.review.control.specimens import SMALLEST_GROUP
+from service.review.grouping import grouped
+from service.review.schema import Findings, Named
 
 # Beyond these a report is no longer one to print. It says what it leaves to the workbook.
 _MOST_LINES, _MOST_SETS, _MOST_CHARTS = 100, 400, 8
@@ -113,10 +115,8 @@ def _carried(reviewed: ReviewedRun, named: Named) -> str:
 
 def _forecast_charts(findings: Findings) -> list[Chart]:
     """The latest batches of each mix."""
-    of_mix: dict[str | None, list[BatchStanding]] = defaultdict(list)
-    for batch in findings["by_batch"]:
-        if batch["forecast"] or batch["checked_forecast"]:
-            of_mix[batch["mix_id"]].append(batch)
+    forecast = (one for one in findings["by_batch"] if one["forecast"] or one["checked_forecast"])
+    of_mix = grouped(forecast, itemgetter("mix_id"))
     longest = sorted(of_mix.items(), key=lambda mix: -len(mix[1]))[:_MOST_CHARTS]
     return [
         charts.forecast_chart(
@@ -130,18 +130,20 @@ def _forecast_charts(findings: Findings) -> list[Chart]:
 def _control_charts(reviewed: ReviewedRun, kinds: list[str]) -> tuple[list[Chart], int]:
     """Those with the most points, and how many others there are."""
     control = reviewed.review.control
-    pairs = [p for p in control.charts if control.in_period[p.specimen].sum() >= SMALLEST_GROUP]
+    shown = (
+        pair._replace(points=[one for one in pair.points if one.batch.in_period])
+        for pair in control.charts
+    )
+    pairs = [pair for pair in shown if len(pair.points) >= SMALLEST_GROUP]
     drawn, wanted = [], len(pairs)
     for found in reviewed.review.findings["acceptance"]:
-        by_group: dict[int, list[SetResult]] = defaultdict(list)
-        for result in found["set_results"]:
-            by_group[result["group"]].append(result)
+        by_group = grouped(found["set_results"], itemgetter("group"))
         long_enough = [results for results in by_group.values() if len(results) >= _FEWEST_POINTS]
         wanted += len(long_enough)
         for results in sorted(long_enough, key=len, reverse=True)[:_MOST_CHARTS]:
             group = found["groups"][results[0]["group"]]
             title = f"{summary.group_title(found, group)} ({found['unit']})"
             drawn.append(charts.set_chart(title, group, results))
-    pairs.sort(key=lambda pair: -len(pair.specimen))
-    drawn += [charts.cusum_chart(control, pair, kinds) for pair in pairs[:_MOST_CHARTS]]
+    pairs.sort(key=lambda pair: -len(pair.points))
+    drawn += [charts.cusum_chart(pair, control.alarms, kinds) for pair in pairs[:_MOST_CHARTS]]
     return drawn, wanted - len(drawn)

@@ -1,7 +1,8 @@
 """Statistical control of strength. Its findings never change the verdict.
 
-charts      each specimen scored, screened and charted
+specimens   each specimen's score, and the group that it is compared with
 outliers    Hampel's identifier
-subgroups   whether a point of a chart is a set or a day
+points      whether a point of a chart is a set or a day
 cusum       Page's chart against the model, and Hawkins' against the run's earlier results
+run         those steps in order
 """

@@ -10,21 +10,20 @@ ones of its own group, whatever their level and scatter, and so needs no model.
 """
 
 from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from math import copysign, log1p, sqrt
+from math import copysign, log1p, nan, sqrt
+from statistics import median
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from service.core.arrays import Floats, Ints, Mask
+from service.review.control.points import Point
+from service.review.control.specimens import FINEST_SD, SMALLEST_GROUP, Specimen
 
 Kind = Literal["off_model", "change"]
 Direction = Literal["weaker", "stronger"]
 
 FALSE_ALARM_INTERVAL = 300  # results; the limits below keep the mean interval above this
-SMALLEST_GROUP = 6  # batches: fewer say too little about their own level and scatter
 _FEWEST_DEGREES = SMALLEST_GROUP - 2  # of freedom, in the batches before the last of such a group
-FINEST_SD = 0.02  # of log strength: results that agree better than this were rounded
 _LARGEST_SCORE = 3.0  # scores are winsorised here, so that no single result raises an alarm
 
 
@@ -37,33 +36,19 @@ class Tuning(NamedTuple):
 TUNING: dict[Kind, Tuning] = {"off_model": Tuning(0.5, 5.4), "change": Tuning(0.4, 6.1)}
 
 
-class Subgroups(NamedTuple):
-    """The points of one chart in the order of casting: a set each, or a day's sets."""
-
-    level: Floats  # the median score
-    log_sd: Floats  # what one unit of score is, in log strength
-    spread: Floats  # the run's scatter in those units, if it is clearly above 1
-    outlier_side: Floats  # 1 or -1 if all of its specimens are high or low outliers, else 0
-    group: Ints  # points of one group share a level and a scatter
-    predicted: Mask  # False where the score is plain log strength, for want of a prediction
-
-
 class Alarm(NamedTuple):
     kind: Kind
-    since: int  # where the sum last left zero
-    at: int
-    rising: bool
-    log_shift: float = 0.0  # the median over that stretch
-
-    @property
-    def direction(self) -> Direction:
-        return "stronger" if self.rising else "weaker"
+    direction: Direction
+    since: Specimen
+    at: Specimen
+    log_shift: float  # the median over that stretch
 
 
 @dataclass
 class _Side:
+    direction: Direction
     total: float = 0.0
-    since: int = 0
+    since: int = 0  # where the sum last left zero
     has_signalled: bool = False
 
 
@@ -75,25 +60,24 @@ class _Cusum:
     """
 
     def __init__(self, kind: Kind) -> None:
-        self._kind = kind
         self._allowance, self._limit = TUNING[kind]
-        self._upper, self._lower = _Side(), _Side()
+        self._upper, self._lower = _Side("stronger"), _Side("weaker")
 
-    def add(self, at: int, score: float) -> Alarm | None:
-        score, alarm = max(-_LARGEST_SCORE, min(_LARGEST_SCORE, score)), None
+    def add(self, at: int, score: float) -> _Side | None:
+        """Gives the side that this score makes signal, if any."""
+        score, signalled = max(-_LARGEST_SCORE, min(_LARGEST_SCORE, score)), None
         for side, step in ((self._upper, score), (self._lower, -score)):
             if not side.total:
                 side.since, side.has_signalled = at, False
             total = side.total + step - self._allowance
             if total >= self._limit and not side.has_signalled:
-                alarm = Alarm(self._kind, side.since, at, rising=side is self._upper)
-                side.has_signalled = True
+                signalled, side.has_signalled = side, True
             side.total = max(0.0, min(total, self._limit))
-        return alarm
+        return signalled
 
-    def silence(self, rising: bool) -> None:
+    def silence(self, direction: Direction) -> None:
         """The other chart has already told of this stretch."""
-        (self._upper if rising else self._lower).has_signalled = True
+        (self._upper if direction == "stronger" else self._lower).has_signalled = True
 
     @property
     def reading(self) -> float:
@@ -140,52 +124,48 @@ def normal_deviate(t: float, degrees: int) -> float:
     return copysign(size, t)
 
 
-class Charted(NamedTuple):
-    readings: Floats  # a line for each kind in `TUNING`
-    alarms: list[Alarm]
-
-
-def chart(points: Subgroups) -> Charted:
-    """Both charts over one series. After a change, every group's level is learnt afresh.
+def chart(points: Sequence[Point]) -> list[Alarm]:
+    """Run both charts over one series, and give each specimen its point's readings.
 
     An outlier counts only straight after another on the same side: that is no longer an accident.
+    After a change, every group's level is learnt afresh.
     """
     off_model, change = _Cusum("off_model"), _Cusum("change")
-    histories: dict[int, _History] = defaultdict(_History)
-    readings, alarms = np.empty((len(TUNING), len(points.level))), []
-    mean_before = np.full(len(points.level), np.nan)
-    last_side = 0.0
-    columns = zip(*(column.tolist() for column in points), strict=True)
-    for at, (level, log_sd, spread, outlier_side, group, predicted) in enumerate(columns):
-        history, changed = histories[group], None
+    histories: dict[Hashable, _History] = defaultdict(_History)
+    mean_before: dict[Specimen, float] = {}  # of its group, for each point that `change` scored
+    alarms, last_side = [], 0
+    for at, (specimens, level, outlier_side) in enumerate(points):
+        first, changed = specimens[0], None
+        history = histories[first.group]
         if outlier_side in (0, last_side):
-            if predicted and (alarm := off_model.add(at, level / spread)):
-                alarms.append(_with_shift(alarm, points, None))
-            if (score := history.score(level, FINEST_SD / log_sd)) is not None:
-                mean_before[at], changed = history.mean, change.add(at, score)
+            if first.is_predicted and (side := off_model.add(at, level / first.spread)):
+                alarms.append(_alarm("off_model", side, points[side.since : at + 1], mean_before))
+            if (score := history.score(level, FINEST_SD / first.log_sd)) is not None:
+                mean_before[first], changed = history.mean, change.add(at, score)
             if not outlier_side:
                 history.add(level)
         last_side = outlier_side
-        readings[0, at] = off_model.reading if predicted else np.nan
-        readings[1, at] = change.reading
+        readings = off_model.reading if first.is_predicted else nan, change.reading
+        for one in specimens:
+            one.readings = readings
         if changed:
-            alarms.append(_with_shift(changed, points, mean_before))
-            off_model.silence(changed.rising)
+            alarms.append(_alarm("change", changed, points[changed.since : at + 1], mean_before))
+            off_model.silence(changed.direction)
             change = _Cusum("change")
             for history in histories.values():
                 history.forget_level()
-    return Charted(readings, alarms)
+    return alarms
 
 
-def _with_shift(alarm: Alarm, points: Subgroups, mean_before: Floats | None) -> Alarm:
-    """The shift from the model, or from each group's mean before the stretch moved it."""
-    stretch = slice(alarm.since, alarm.at + 1)
-    if mean_before is None:
-        base = np.where(points.predicted[stretch], 0.0, np.nan)
-    else:
-        base, group = mean_before[stretch].copy(), points.group[stretch]
-        known = np.flatnonzero(~np.isnan(base))
-        _, first, place = np.unique(group[known], return_index=True, return_inverse=True)
-        base[known] = base[known[first]][place]
-    shifts = (points.level[stretch] - base) * points.log_sd[stretch]
-    return alarm._replace(log_shift=float(np.nanmedian(shifts)))
+def _alarm(
+    kind: Kind, side: _Side, stretch: Sequence[Point], mean_before: dict[Specimen, float]
+) -> Alarm:
+    """With the shift from the model, or from each group's mean before the stretch moved it."""
+    shifts, bases = [], dict[Hashable, float]()
+    for (first, *_), level, _ in stretch:
+        if kind == "off_model" and first.is_predicted:
+            shifts.append(level * first.log_sd)
+        elif kind == "change" and first in mean_before:
+            base = bases.setdefault(first.group, mean_before[first])
+            shifts.append((level - base) * first.log_sd)
+    return Alarm(kind, side.direction, stretch[0].first, stretch[-1].first, median(shifts))

@@ -5,13 +5,14 @@ cannot inflate (Davies and Gather 1993, J. Am. Stat. Assoc. 88, 782-801). The mo
 a drift or an offset, so neither is mistaken for outliers.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from math import exp, sqrt
+from statistics import median
 
 import numpy as np
 
-from service.core.arrays import Floats, Ints, Mask
-from service.review.control.cusum import FINEST_SD, SMALLEST_GROUP
-from service.review.control.grouping import members
+from service.core.arrays import Floats
+from service.review.control.specimens import FINEST_SD, SMALLEST_GROUP, Specimen
 
 OUTLIER_SD = 3.5  # chance alone goes this far in about one test of 2,000
 _WINDOW = 11  # batches: the median holds against five outliers, and still follows a step
@@ -23,34 +24,25 @@ _TRIM = 7
 _SCALE_MARGIN = 1.5
 
 
-class Screening(NamedTuple):
-    """A value for each specimen."""
-
-    expected: Floats  # the score that its neighbours lead one to expect
-    outlier: Mask
-    spread: Floats  # its group's scatter where that is clearly above the model's, else 1
-
-
-def screen(score: Floats, log_sd: Floats, set_of: Ints, level: Floats, group: Ints) -> Screening:
-    """`set_of` is each specimen's place in `level` and `group`, which are in the order of casting.
+def screen(sets: Sequence[Sequence[Specimen]]) -> None:
+    """Mark the outliers among one group's sets, which are in the order of casting.
 
     A group too small to show its own level and scatter is judged by the model's.
     """
-    centre = np.zeros(len(level))
-    scale, spread = np.ones((2, len(score)))
-    for sets, specimens in zip(members(group), members(group[set_of]), strict=True):
-        if len(sets) < SMALLEST_GROUP:
-            continue
-        centre[sets] = _moving_median(level[sets])
-        gaps = np.abs(score[specimens] - centre[set_of[specimens]])
-        scatter = _trimmed_rms(gaps, FINEST_SD / float(np.median(log_sd[specimens])))
-        margin = np.exp(_SCALE_MARGIN / np.sqrt(len(sets)))
-        if scatter > margin:
-            scale[specimens] = spread[specimens] = scatter
-        else:
-            scale[specimens] = min(1, scatter * margin)
-    expected = centre[set_of]
-    return Screening(expected, np.abs(score - expected) > OUTLIER_SD * scale, spread)
+    specimens, scale, spread = [one for own in sets for one in own], 1.0, 1.0
+    if len(sets) >= SMALLEST_GROUP:
+        levels = np.array([median([one.score for one in own]) for own in sets])
+        for own, centre in zip(sets, _moving_median(levels).tolist(), strict=True):
+            for one in own:
+                one.expected_score = centre
+        gaps = np.abs([one.score - one.expected_score for one in specimens])
+        scatter = _trimmed_rms(gaps, FINEST_SD / median(one.log_sd for one in specimens))
+        margin = exp(_SCALE_MARGIN / sqrt(len(sets)))
+        spread = scatter if scatter > margin else 1.0
+        scale = min(spread, scatter * margin)
+    for one in specimens:
+        one.is_outlier = abs(one.score - one.expected_score) > OUTLIER_SD * scale
+        one.spread = spread
 
 
 def _moving_median(values: Floats) -> Floats:

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from service.api.examples import MIX
-from service.review.control.cusum import Subgroups, chart, normal_deviate
+from service.review.control.cusum import chart, normal_deviate
+from service.review.control.points import point_of
+from service.review.control.specimens import Specimen
 
 ROUTE = "/compressive-strength/review"
 SPEC = {"min_mpa": 1, "max_mpa": 5}
@@ -38,13 +40,12 @@ def alarms(answer):
 
 
 def test_the_sum_follows_a_worked_calculation():
-    scores = np.array([0.2, 1.5, 2.0, 9.0, 0.0, 1.6, 2.0])
-    ones = np.ones(len(scores))
-    readings, (alarm,) = chart(
-        Subgroups(scores, 0.1 * ones, ones, 0 * ones, np.arange(len(scores)), ones > 0)
-    )
-    assert readings[0] * 5.4 == pytest.approx([0, 1, 2.5, 5, 4.5, 5.4, 5.4])
-    assert alarm[:4] == ("off_model", 1, 5, True)
+    scores = [0.2, 1.5, 2.0, 9.0, 0.0, 1.6, 2.0]
+    specimens = [Specimen(None, None, at, x, 0.1, True, group=at) for at, x in enumerate(scores)]
+    (alarm,) = chart([point_of([one]) for one in specimens])
+    sums = [one.readings[0] * 5.4 for one in specimens]
+    assert sums == pytest.approx([0, 1, 2.5, 5, 4.5, 5.4, 5.4])
+    assert alarm[:4] == ("off_model", "stronger", specimens[1], specimens[5])
     assert alarm.log_shift == pytest.approx(0.16)
 
 
