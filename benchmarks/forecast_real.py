@@ -29,7 +29,7 @@ def register(path, early, late):
 def scored(series, early, late):
     """For each batch: whether its interval held, our error, and the rivals' if they can answer."""
     pairs = [(fmean(one.strengths[early]), fmean(one.strengths[late])) for one in series]
-    for at, ours in forecast_register(series, late, None).checked.items():
+    for at, ours in forecast_register(series, late).checked.items():
         (first, actual), today = pairs[at], series[at].cast_day + early
         known = [pairs[n] for n, one in enumerate(series) if one.cast_day + late <= today]
         rivals = usual_methods(known, first, early, late) if len(known) >= 3 else [np.nan] * 6

@@ -57,7 +57,7 @@ def usual_methods(pairs, early, age, target):
 
 def scored(register, target):
     """For each batch: its day, whether its interval held, our error, and each rival's."""
-    checked = forecast_register(register, target, None).checked
+    checked = forecast_register(register, target).checked
     history = defaultdict(list)
     for at, one in enumerate(register):
         means = {age: fmean(mpa) for age, mpa in one.strengths.items()}
@@ -112,7 +112,7 @@ def without_breaks(seeds):
                 replace(one, strengths={28: one.strengths[28]})
                 for one in PLANTS[name].register(seed)
             ]
-            found = forecast_register(late, 28, None)
+            found = forecast_register(late, 28)
             scores.append((found.mean_error_pct, found.coverage_pct))
         print(f"{name:24}" + "".join(f"{value:9.1f}" for value in np.mean(scores, axis=0)))
 
@@ -133,7 +133,7 @@ def speed():
     ]
     for name, register in registers.items():
         started = time.process_time()
-        forecast_register(register, 28, None)
+        forecast_register(register, 28)
         print(f"{name:30}{time.process_time() - started:6.2f}")
 
 

@@ -16,8 +16,8 @@ import numpy as np
 from service import cli
 from service.api.examples import MIX
 from service.concrete import mix
-from service.review import signals
-from service.review.answer import Namer
+from service.review.answer.findings import drift, outliers
+from service.review.answer.verdict import Namer
 from service.review.batches import WHOLE_REGISTER, in_casting_order
 from service.review.control.run import control
 from service.review.mixes import Mixes
@@ -83,8 +83,8 @@ class Plant:
         batches = in_casting_order(checked_results(register), WHOLE_REGISTER)
         charted, namer = control(batches, Mixes(model, register, False)), Namer(register.place)
         findings = {
-            "drift": list(signals.drift(charted, namer)),
-            "outliers": list(signals.outliers(charted, namer)),
+            "drift": list(drift(charted, namer)),
+            "outliers": list(outliers(charted, namer)),
         }
         counted = [d for d in findings["drift"] if d["kind"] == "change" or not self.offset]
         return [int(alarm["reference"]) for alarm in counted], findings
@@ -110,14 +110,14 @@ def false_alarms(plant, model, rng, runs, batches):
 
     A result is one batch at one age. A run with no alarm adds its whole length.
     """
-    count = outliers = firsts = waited = 0
+    count = outlying = firsts = waited = 0
     for _ in range(runs):
         alarms, findings = plant.alarms(model, rng, batches)
-        count, outliers = count + len(alarms), outliers + len(findings["outliers"])
+        count, outlying = count + len(alarms), outlying + len(findings["outliers"])
         firsts, waited = firsts + bool(alarms), waited + (alarms[0] + 1 if alarms else batches)
     results = runs * batches * len(plant.ages)
     first = waited * len(plant.ages) / max(firsts, 1)
-    return results / max(count, 1), first, results * plant.cubes / max(outliers, 1)
+    return results / max(count, 1), first, results * plant.cubes / max(outlying, 1)
 
 
 def delays(plant, model, rng, runs, history):

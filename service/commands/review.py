@@ -13,11 +13,11 @@ from service.commands.terminal import deliver, refuse_overwrite, say
 from service.core.errors import InputError
 from service.core.prose import counted, figure
 from service.reading.sheet import read_file
-from service.reports.review import report, summary
-from service.reports.review.reading import ReviewedRun, named_or_set, review_file
+from service.reports.review import report, summary, tables
+from service.reports.review.reviewed import ReviewedRun, named_or_set, review_file
+from service.review.answer.schema import Acceptance, Counts, ResultFinding
 from service.review.batches import Period
-from service.review.run import Terms
-from service.review.schema import Acceptance, Counts, ResultFinding
+from service.review.terms import Terms
 
 _SHOWN = 20  # lines of a list: about a screenful
 
@@ -87,10 +87,8 @@ def _write(reviewed: ReviewedRun, output: Path | None, title: str, file_name: st
     if is_page(output):
         return deliver(report.html(reviewed, title, file_name), output)
     workbook = is_workbook(output)
-    tabs = summary.tabs(reviewed, title, file_name) if workbook else {}
-    return deliver_table(
-        summary.row_columns(reviewed, workbook), output, reviewed.sheet, after=tabs
-    )
+    tabs = tables.tabs(reviewed, title, file_name) if workbook else {}
+    return deliver_table(tables.row_columns(reviewed, workbook), output, reviewed.sheet, after=tabs)
 
 
 def _tell(reviewed: ReviewedRun) -> None:

@@ -7,6 +7,10 @@ A set is one batch's specimens of one kind, tested at the age of their limits an
 is the sets of one mix, kind and pair of limits. Sets cast before the period feed the moving average
 and count for their location; everything else is of the period alone. `Figure.against` says where a
 result or a mean lies: within, below, above, or uncertain where it is a bound such as <1e-10.
+
+A test is at its age if it is within the rule's tolerance of it, or else within 10%. Earlier ones
+are not judged. A batch is lacking if it has specimens but no set at that age, or a row of that set
+is blank. An empty cell beside other results on its line is no specimen.
 """
 
 from collections import Counter, defaultdict
@@ -37,7 +41,15 @@ from service.review.sets import (
     mean_of,
     tests_of_each_property,
 )
-from service.review.verdict import Assessment, Clause, Failure, OpenPoint, Outcome, Verdict
+from service.review.verdict import (
+    Assessment,
+    Clause,
+    Failure,
+    OpenCode,
+    OpenPoint,
+    Outcome,
+    Verdict,
+)
 
 # A slipped decimal point is a factor of ten, and no plant's strength scatters by a factor of four.
 SLIP_FACTOR = 4
@@ -221,7 +233,7 @@ def cores_and_later_results(tests: Tests) -> Iterator[Finding]:
     """
     by_mean = tests.rule.is_stated and tests.rule.limits_apply_to != "specimens"
     for one in in_period([*tests.cores, *tests.later]):
-        group = one.group  # its windows have only the limit that age cannot mend
+        group = one.group  # with only the least strength or modulus, or the greatest permeability
         clause: Clause = "core" if group.basis == "core" else "later_result"
         found = hold(clause, one, one.specimens, one.mean, group.window) if by_mean else []
         for specimen, figure in zip(one.specimens, one.figures, strict=True):
@@ -243,17 +255,13 @@ def missing_results(tests: Tests, as_of: date | None) -> Iterator[OpenPoint]:
 
 
 def why_lacking(tests: Tests, lacking: Lacking, as_of: date | None) -> OpenPoint:
+    """A result that is still to come is overdue once the tolerance on its age has run out."""
     why, batch, results, (_, age_days) = lacking
-    point = OpenPoint("not_yet_due", batch, results, found=results[0].age_days, required=age_days)
-    if why == "late":
-        return point._replace(code="late_test")
-    if why == "void":
-        return point._replace(code="void_set")
-    if why == "young_core":
-        return point._replace(code="core_too_young")
-    last_day = (age_days or 0) + allowed_days(age_days or 0, tests.limits.tolerance_days)
-    is_overdue = batch.cast and as_of and (as_of - batch.cast).days > last_day
-    return point._replace(code="overdue" if is_overdue else "not_yet_due")
+    code: OpenCode = "not_yet_due" if why == "blank_specimen" else why
+    if code == "not_yet_due" and batch.cast and as_of:
+        last_day = (age_days or 0) + allowed_days(age_days or 0, tests.limits.tolerance_days)
+        code = "overdue" if (as_of - batch.cast).days > last_day else code
+    return OpenPoint(code, batch, results, found=results[0].age_days, required=age_days)
 
 
 def unsampled_locations(tests: Tests, batches: Sequence[CastBatch]) -> Iterator[OpenPoint]:

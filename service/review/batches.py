@@ -11,6 +11,7 @@ from service.concrete.bounds import BREAKS
 from service.concrete.records import Batch, Result
 from service.concrete.specification import name_key
 from service.core.errors import InputError
+from service.review.grouping import grouped
 
 _NUMBER = re.compile(r"\d+")
 _MOST_DIGITS = 20  # of a number in a name
@@ -42,9 +43,7 @@ class CastBatch:
 
 def in_casting_order(results: Iterable[Result], period: Period) -> list[CastBatch]:
     """By date, and within a day by name. An undated batch keeps its place in the file."""
-    of_batch: dict[Hashable, list[Result]] = defaultdict(list)
-    for result in results:
-        of_batch[result.batch if result.batch.is_named else result.line].append(result)
+    of_batch = grouped(results, lambda one: one.batch if one.batch.is_named else one.line)
     batches = []
     for own in of_batch.values():
         name = own[0].batch

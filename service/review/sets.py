@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import fsum
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from service.concrete.bounds import span
@@ -15,6 +16,7 @@ from service.concrete.specification import Specification, SpecificationError, Wi
 from service.core.errors import TooLargeError
 from service.core.limits import MAX_REVIEW_GROUPS
 from service.review.batches import CastBatch
+from service.review.grouping import grouped
 from service.review.limits import Held, Limits
 
 Basis = Literal["set", "core", "later"]
@@ -87,7 +89,7 @@ class Set:
 class Lacking(NamedTuple):
     """A batch that was sampled, and has no whole set at the age of its limits."""
 
-    why: Literal["no_result", "blank_specimen", "late", "void", "young_core"]
+    why: Literal["not_yet_due", "blank_specimen", "late_test", "void_set", "core_too_young"]
     batch: CastBatch
     results: list[Result]  # the first is the one to name
     held: Held
@@ -105,6 +107,7 @@ class Tests:
     cores: list[Set] = field(default_factory=list)
     later: list[Set] = field(default_factory=list)
     lacking: list[Lacking] = field(default_factory=list)
+    _groups: dict[Hashable, Group] = field(default_factory=dict)
 
     @property
     def is_specified(self) -> bool:
@@ -114,16 +117,31 @@ class Tests:
         """A floor alone is a specification only if no batch has limits."""
         return window.is_given or (self.rule.has_own_limits and self.windows == {Window()})
 
+    def group(self, basis: Basis, result: Result, held: Held) -> Group:
+        key = basis, result.batch.mix_id, result.kind if self.measured.ages else "", held
+        if key not in self._groups:
+            if len(self._groups) == MAX_REVIEW_GROUPS:
+                raise TooLargeError(
+                    f"the run has more than {MAX_REVIEW_GROUPS:,} different mixes or limits; "
+                    "split it"
+                )
+            window, specimen, average = held.window, *_windows_of_rule(self.rule, held.window)
+            if basis != "set":
+                window, specimen = (_lasting(self.measured, w) for w in (window, specimen))
+                average = Window()
+            is_limited = self.is_limited(held.window)
+            self._groups[key] = Group(
+                *key[:3], held.age_days, window, is_limited, specimen, average
+            )
+        return self._groups[key]
+
 
 def in_period(sets: Sequence[Set]) -> list[Set]:
     return [one for one in sets if one.batch.in_period]
 
 
 def by_group(sets: Sequence[Set]) -> dict[Group, list[Set]]:
-    groups = defaultdict(list)
-    for one in sets:
-        groups[one.group].append(one)
-    return groups
+    return grouped(sets, attrgetter("group"))
 
 
 def tests_of_each_property(
@@ -157,18 +175,19 @@ def tests_of_each_property(
 
 def _tests_of(limits: Limits, batches: Sequence[CastBatch], takes_blanks: bool) -> Tests:
     """With `takes_blanks`, a row that has no result yet awaits one of this property."""
-    measured = limits.measured
-    windows = {limits.of_batch(batch).window for batch in batches}
-    sorter = _Sorter(Tests(measured, limits.rule, limits, windows))
+    measured, windows = limits.measured, {limits.of_batch(batch).window for batch in batches}
+    tests = Tests(measured, limits.rule, limits, windows)
     for batch in batches:
-        own = [
-            one
-            for one in batch.results
-            if (takes_blanks if _is_blank(one) else one.measured is measured)
-        ]
-        if own:
-            sorter.add(batch, own)
-    tests = sorter.tests
+        moulded = defaultdict(list)  # by the age of their limits: a batch may have limits at two
+        for one in batch.results:
+            if takes_blanks if _is_blank(one) else one.measured is measured:
+                held = limits.of_result(batch, one)
+                if one.is_core and held.age_days:
+                    _add_core(tests, batch, one, held)
+                else:
+                    moulded[held.age_days].append((one, held))
+        for specimens in moulded.values():
+            _add_moulded(tests, batch, specimens)
     # Lines with no name are judged alone, but those of one mix and date show its test to be made.
     # A line that has its own early result is a whole batch, and shows nothing of another.
     made = {
@@ -180,7 +199,7 @@ def _tests_of(limits: Limits, batches: Sequence[CastBatch], takes_blanks: bool) 
         one
         for one in tests.lacking
         if one.batch.name not in made
-        or one.why not in ("no_result", "late")
+        or one.why not in ("not_yet_due", "late_test")
         or limits.is_on_time(one.results[0].age_days, one.held.age_days)  # a blank at that age
     ]
     return tests
@@ -196,93 +215,61 @@ def _is_blank(result: Result) -> bool:
     return result.value is None and not result.in_error
 
 
-class _Sorter:
-    def __init__(self, tests: Tests) -> None:
-        self.tests, self._limits = tests, tests.limits
-        self._groups: dict[Hashable, Group] = {}
+def _add_core(tests: Tests, batch: CastBatch, core: Result, held: Held) -> None:
+    age, due = core.age_days or 0, held.age_days or 0
+    if core.void or (core.value is None and core.in_error):
+        return
+    if core.value is None:
+        tests.lacking.append(Lacking("blank_specimen", batch, [core], held))
+    elif age >= due or tests.limits.is_on_time(age, due):
+        tests.cores.append(Set(batch, tests.group("core", core, held), [core], 0))
+    else:
+        tests.lacking.append(Lacking("core_too_young", batch, [core], held))
 
-    def add(self, batch: CastBatch, results: list[Result]) -> None:
-        by_terms: dict[float | None, list[tuple[Result, Held]]] = defaultdict(list)
-        for one in results:
-            held = self._limits.of_result(batch, one)
-            if one.is_core and held.age_days:
-                self._add_core(batch, one, held)
-            else:
-                by_terms[held.age_days].append((one, held))  # a batch may have limits at two ages
-        for moulded in by_terms.values():
-            self._add_moulded(batch, moulded)
 
-    def _add_core(self, batch: CastBatch, core: Result, held: Held) -> None:
-        age, due = core.age_days or 0, held.age_days or 0
-        if core.void or (core.value is None and core.in_error):
-            return
-        if core.value is None:
-            self.tests.lacking.append(Lacking("blank_specimen", batch, [core], held))
-        elif age >= due or self._limits.is_on_time(age, due):
-            self.tests.cores.append(Set(batch, self._group("core", core, held), [core], 0))
-        else:
-            self.tests.lacking.append(Lacking("young_core", batch, [core], held))
+def _add_moulded(tests: Tests, batch: CastBatch, moulded: list[tuple[Result, Held]]) -> None:
+    """The specimens of one batch whose limits are for one age."""
+    on_time: dict[Group, list[Result]] = defaultdict(list)
+    later: dict[tuple[Group, float | None], list[Result]] = defaultdict(list)
+    for one, held in moulded:
+        if tests.limits.is_on_time(one.age_days, held.age_days):
+            on_time[tests.group("set", one, held)].append(one)
+        elif (one.age_days or 0) > (held.age_days or 0) and _counts(one):
+            later[tests.group("later", one, held), one.age_days].append(one)
+    tests.later += (Set(batch, group, specimens, 0) for (group, _), specimens in later.items())
+    for group, specimens in on_time.items():
+        _add_set(tests, batch, group, specimens)
+    if on_time:
+        return
+    results = [one for one, _ in moulded]
+    if later:
+        first = min(later.values(), key=lambda specimens: specimens[0].age_days or 0)
+        tests.lacking.append(Lacking("late_test", batch, first, held))
+    elif any(one.value is not None or not one.in_error for one in results):
+        is_void = all(one.void for one in results)
+        tests.lacking.append(
+            Lacking("void_set" if is_void else "not_yet_due", batch, results, held)
+        )
 
-    def _add_moulded(self, batch: CastBatch, moulded: list[tuple[Result, Held]]) -> None:
-        """The specimens of one batch whose limits are for one age."""
-        on_time: dict[Group, list[Result]] = defaultdict(list)
-        later: dict[tuple[Group, float | None], list[Result]] = defaultdict(list)
-        for one, held in moulded:
-            if self._limits.is_on_time(one.age_days, held.age_days):
-                on_time[self._group("set", one, held)].append(one)
-            elif (one.age_days or 0) > (held.age_days or 0) and _counts(one):
-                later[self._group("later", one, held), one.age_days].append(one)
-        for (group, _), specimens in later.items():
-            self.tests.later.append(Set(batch, group, specimens, 0))
-        for group, specimens in on_time.items():
-            self._add_set(batch, group, specimens)
-        if not on_time and later:
-            first = min(later.values(), key=lambda specimens: specimens[0].age_days or 0)
-            self.tests.lacking.append(Lacking("late", batch, first, held))
-        elif not on_time and any(one.value is not None or not one.in_error for one, _ in moulded):
-            results = [one for one, _ in moulded]
-            why: Literal["void", "no_result"] = (
-                "void" if all(one.void for one in results) else "no_result"
-            )
-            self.tests.lacking.append(Lacking(why, batch, results, held))
 
-    def _add_set(self, batch: CastBatch, group: Group, specimens: list[Result]) -> None:
-        held, void = Held(group.window, group.age_days), sum(one.void for one in specimens)
-        if counted := list(filter(_counts, specimens)):
-            self.tests.sets.append(Set(batch, group, counted, void))
-        if len(counted) == len(specimens):
-            return
-        if blank := [one for one in specimens if _is_blank(one) and not one.void]:
-            lacking = Lacking("blank_specimen" if counted else "no_result", batch, blank, held)
-            self.tests.lacking.append(lacking)
-        elif void == len(specimens):
-            self.tests.lacking.append(Lacking("void", batch, specimens, held))
-
-    def _group(self, basis: Basis, result: Result, held: Held) -> Group:
-        key = basis, result.batch.mix_id, result.kind if self.tests.measured.ages else "", held
-        if key not in self._groups:
-            if len(self._groups) == MAX_REVIEW_GROUPS:
-                raise TooLargeError(
-                    f"the run has more than {MAX_REVIEW_GROUPS:,} different mixes or limits; "
-                    "split it"
-                )
-            window, specimen, average = _windows(self.tests.rule, held.window)
-            if basis != "set":
-                window, specimen = (_lasting(self.tests.measured, w) for w in (window, specimen))
-                average = Window()
-            is_limited = self.tests.is_limited(held.window)
-            self._groups[key] = Group(
-                *key[:3], held.age_days, window, is_limited, specimen, average
-            )
-        return self._groups[key]
+def _add_set(tests: Tests, batch: CastBatch, group: Group, specimens: list[Result]) -> None:
+    held, void = Held(group.window, group.age_days), sum(one.void for one in specimens)
+    if counted := list(filter(_counts, specimens)):
+        tests.sets.append(Set(batch, group, counted, void))
+    if blank := [one for one in specimens if _is_blank(one) and not one.void]:
+        tests.lacking.append(
+            Lacking("blank_specimen" if counted else "not_yet_due", batch, blank, held)
+        )
+    elif void == len(specimens):
+        tests.lacking.append(Lacking("void_set", batch, specimens, held))
 
 
 def _counts(result: Result) -> bool:
     return result.value is not None and not result.void
 
 
-def _windows(rule: AcceptanceRule, window: Window) -> tuple[Window, Window, Window]:
-    """The limits on a set, on one specimen and on the moving average.
+def _windows_of_rule(rule: AcceptanceRule, window: Window) -> tuple[Window, Window]:
+    """The limits on one specimen and on the moving average, where those on a set are `window`.
 
     A floor that is stated both as a figure and as a percentage is the higher of the two.
     """
@@ -294,7 +281,7 @@ def _windows(rule: AcceptanceRule, window: Window) -> tuple[Window, Window, Wind
         window.most if rule.moving_average_max is None else rule.moving_average_max,
     )
     specimen = Window(max(floors, default=None), rule.specimen_max)
-    return window, specimen, average if rule.moving_average_sets else Window()
+    return specimen, average if rule.moving_average_sets else Window()
 
 
 def _lasting(measured: Property, window: Window) -> Window:

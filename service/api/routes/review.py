@@ -44,13 +44,14 @@ from service.core.limits import (
 )
 from service.core.schema import Schema, Within
 from service.models.model import Model, Provenance
-from service.reports.review import report, summary
-from service.reports.review.reading import ReviewedRun, named_or_set, review_file
+from service.reports.review import report, summary, tables
+from service.reports.review.reviewed import ReviewedRun, named_or_set, review_file
+from service.review.answer.schema import Findings
 from service.review.batches import Period
 from service.review.register import Register
-from service.review.run import Terms, review
-from service.review.schema import Findings
+from service.review.run import review
 from service.review.status import Status
+from service.review.terms import Terms
 
 router = APIRouter(prefix="/compressive-strength", tags=["quality"], route_class=DirectRoute)
 
@@ -198,8 +199,8 @@ def results_review(
     if options.format == "html":
         return report_response(report.html(reviewed, options.title, options.name), headers)
     workbook = options.format == "xlsx"
-    tabs = summary.tabs(reviewed, options.title, options.name) if workbook else {}
-    columns = summary.row_columns(reviewed, workbook)
+    tabs = tables.tabs(reviewed, options.title, options.name) if workbook else {}
+    columns = tables.row_columns(reviewed, workbook)
     return table_response(
         columns, "review", options.format, reviewed.sheet, after=tabs, headers=headers
     )
@@ -272,7 +273,7 @@ def _json(reviewed: ReviewedRun) -> Iterator[bytes]:
         notes += [{"code": "column_replaced", "message": m} for m in summary.replacements(reviewed)]
         if sheet.own_unused:
             notes.append({"code": "unused_columns", "message": sheet.unused_remark})
-    results = LongList(len(reviewed.register.rows), partial(summary.row_records, reviewed))
+    results = LongList(len(reviewed.register.rows), partial(tables.row_records, reviewed))
     return json_parts(
         {**findings, "notes": [*notes, *model.notes], "model": model.provenance, "results": results}
     )

@@ -7,11 +7,11 @@ import numpy as np
 
 from service.core.arrays import Floats, Mask
 from service.reports.chart import Chart, Frame
+from service.review.answer.findings import test_name
+from service.review.answer.schema import BatchStanding, Named, SetGroup, SetResult
+from service.review.answer.wording import batch_name
 from service.review.control.cusum import TUNING, Alarm
 from service.review.control.run import ChartPair
-from service.review.schema import BatchStanding, Named, SetGroup, SetResult
-from service.review.signals import test_name
-from service.review.wording import batch_name
 
 WIDTH, HEIGHT = 720, 200  # of the drawing, in its own units
 LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 14, 10, HEIGHT - 26  # of the plot within it

@@ -10,11 +10,11 @@ from service.reading import roles
 from service.reports import printing
 from service.reports.chart import Chart
 from service.reports.review import charts, summary
-from service.reports.review.reading import ReviewedRun
+from service.reports.review.reviewed import ReviewedRun
+from service.review.answer.schema import Findings, Named
 from service.review.control.cusum import TUNING
 from service.review.control.specimens import SMALLEST_GROUP
 from service.review.grouping import grouped
-from service.review.schema import Findings, Named
 
 # Beyond these a report is no longer one to print. It says what it leaves to the workbook.
 _MOST_LINES, _MOST_SETS, _MOST_CHARTS = 100, 400, 8

@@ -45,8 +45,9 @@ class Estimates(NamedTuple):
 def ageing_law(age_days: float) -> float:
     """Log strength, up to a constant, of a material midway between ordinary and plastic concrete.
 
-    From 7 to 28 days it gains 1.47 times, where EN 1992-1-1 gives 1.2 to 1.5 and Ghanizadeh et
-    al. (2019) 1.25 to 1.85. From 28 to 90 days it gains 1.32 times, between their 1.1 and 1.6.
+    From 7 to 28 days it gains 1.47 times, where EN 1992-1-1 (Eq. 3.2) gives 1.22 to 1.46 and
+    Ghanizadeh et al. (2019) 1.25 to 1.85. From 28 to 90 days it gains 1.32 times, where they give
+    1.09 to 1.18 and 1.38 to 1.80.
     """
     age_days = max(age_days, 0.5)  # the law means nothing before the concrete has set
     return 0.22 * math.log(age_days) - 0.75 / age_days

@@ -3,10 +3,10 @@
     growth = regressors . coefficients + reach * (plant + season + spell + mix) + noise
 
 `plant` jumps when the materials change. `season` and `spell` are Ornstein-Uhlenbeck processes in
-the casting date, and each mix's own effect is a random walk (West and Harrison 1997, chapters 4
-and 11). How large those are is not known, so there is a filter for each of several guesses, and
-they are weighted by how well they have lately predicted (dynamic model averaging; Raftery, Karny
-and Ettler 2010). Each filter estimates the noise as it goes.
+the casting date, and each mix's own effect is a random walk (West and Harrison 1997). How large
+those are is not known, so there is a filter for each of several guesses, and they are weighted by
+how well they have lately predicted (dynamic model averaging; Raftery, Karny and Ettler 2010,
+Technometrics 52, 52-66). Each filter estimates the noise as it goes.
 """
 
 import math
@@ -24,11 +24,12 @@ _SPELL_SD = (0.003, 0.03)
 _MIX_SD = (0.015, 0.05, 0.13)  # between mixes; each also wanders by half of that in a year
 _SEASON_DAYS = 120.0  # how long weather and a cement works' habits last
 _SPELL_DAYS = 3.0  # what a day's batches share (a delivery, a technician) is gone within the week
-# The first guess for a plant of middling roughness, which counts as two results. Real registers
-# show from 3 to 13%.
+# The first guess for a plant of middling roughness, which counts as two results.
 _NOISE_SD = 0.05
 _NOISE_MEMORY = 60  # results: enough to fix a deviation to 10%
-_FORGETTING = 0.99  # of each filter's record, with each result: Raftery's value
+_FORGETTING = (
+    0.99  # of each filter's record, with each result: the default of Raftery's package dma
+)
 # When early strength shifts, growth may shift by this share of it, for the plant or the one mix.
 # A cement that is only slower has a share of 1, and one that is weaker throughout has 0.
 _PLANT_SHIFT, _MIX_SHIFT = 0.4, 0.2

@@ -1,7 +1,7 @@
 """Follows each mix's log strength at one age, and reads each new set against that level.
 
-A mix's level is a local level model (Durbin and Koopman 2012, chapter 2), restarted when a CUSUM
-finds that it has shifted. The scatter of batches and of specimens is pooled over the mixes.
+A mix's level is a local level model (Durbin and Koopman 2001), restarted when a CUSUM finds that
+it has shifted. The scatter of batches and of specimens is pooled over the mixes.
 """
 
 import math
@@ -39,9 +39,7 @@ class Break(NamedTuple):
 
 
 class Reading(NamedTuple):
-    log_mpa: (
-        float  # of the set, less any spoilt specimen and the doubtful part of a gross departure
-    )
+    log_mpa: float  # of the set, less spoilt specimens and the doubtful part of a gross departure
     variance: float  # of `log_mpa`, beyond that of an ordinary set
     departure: float  # from the mix's level, as far as it is ordinary
     origin: float  # the log strength at which that level began

@@ -30,7 +30,7 @@ def plant(count=80, seed=0, ratios=None, cubes=3, mpa=2.0, mix="A", start=0):
 def next_batch(history, strengths, age=28, mix="A", expected=None):
     day = history[-1].cast_day + 1 if history else DAY
     register = [*history, Series(mix, day, strengths, expected or {})]
-    return forecast_register(register, age, None).awaiting.get(len(history))
+    return forecast_register(register, age).awaiting.get(len(history))
 
 
 def width(forecast):
@@ -195,7 +195,7 @@ def ragged_register(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_checked_forecast_is_the_one_that_was_made_on_the_day(seed):
     register = ragged_register(seed)
-    checked = forecast_register(register, 28, None).checked
+    checked = forecast_register(register, 28).checked
     assert len(checked) > 50
     for at, forecast in list(checked.items())[::2]:
         today = register[at].cast_day + max(forecast.from_ages, default=0)
@@ -204,15 +204,12 @@ def test_a_checked_forecast_is_the_one_that_was_made_on_the_day(seed):
             for one in register
             if (cast := one.cast_day) <= today
         ]
-        assert forecast_register(then, 28, None).awaiting[at][:3] == pytest.approx(forecast[:3])
-        assert forecast_register(register, 28, today).awaiting[at][:3] == pytest.approx(
-            forecast[:3]
-        )
+        assert forecast_register(then, 28).awaiting[at][:3] == pytest.approx(forecast[:3])
 
 
 def test_the_self_check_reports_the_error_and_coverage_of_its_forecasts():
     register = plant(400)
-    found = forecast_register(register, 28, None)
+    found = forecast_register(register, 28)
     pairs = [(np.mean(register[at].strengths[28]), one) for at, one in found.checked.items()]
     errors = [abs(one.predicted_mpa / mean - 1) for mean, one in pairs]
     held = [one.lower_mpa <= mean <= one.upper_mpa for mean, one in pairs]
@@ -225,22 +222,22 @@ def test_the_self_check_reports_the_error_and_coverage_of_its_forecasts():
 def test_an_undated_register_is_read_as_a_batch_a_day():
     dated = plant(50)
     undated = [replace(one, cast_day=None) for one in dated]
-    assert forecast_register(undated, 28, 0) == forecast_register(dated, 28, None)
+    assert forecast_register(undated, 28) == forecast_register(dated, 28)
 
 
 def test_an_overdue_batch_is_forecast_from_the_plant_as_it_then_was():
     register = plant(100) + plant(100, 1, {7: 1, 28: 1.2}, start=100)
     register[0] = replace(register[0], strengths={7: [2.0] * 3})
-    forecast = forecast_register(register, 28, None).awaiting[0]
+    forecast = forecast_register(register, 28).awaiting[0]
     assert forecast.predicted_mpa == pytest.approx(3.4, rel=0.04)
 
 
 def test_only_the_latest_batches_are_checked():
-    found = forecast_register(plant(MAX_CHECKED + 10, cubes=1), 28, None)
+    found = forecast_register(plant(MAX_CHECKED + 10, cubes=1), 28)
     assert list(found.checked) == list(range(10, MAX_CHECKED + 10))
 
 
 @pytest.mark.parametrize("register", [[], [Series("A", None, {})], [Series("A", DAY, {7: []})]])
 def test_with_nothing_to_go_on_nothing_is_forecast(register):
-    found = forecast_register(register, 28, None)
+    found = forecast_register(register, 28)
     assert (found.awaiting, found.count, found.mean_error_pct) == ({}, 0, None)

@@ -27,7 +27,7 @@ def test_a_run_at_a_limit_is_reviewed_and_one_past_it_refused(
 
 
 def test_a_file_of_too_many_cells_is_refused(client, monkeypatch):
-    monkeypatch.setattr("service.reports.review.reading.MAX_REVIEW_CELLS", 3)
+    monkeypatch.setattr("service.reports.review.reviewed.MAX_REVIEW_CELLS", 3)
     table = "age_days,strength_mpa\n28,2.1\n28,2.2"
     refused = client.post("/compressive-strength/review", content=table)
     assert (refused.status_code, "at most 3 cells" in refused.text) == (413, True)

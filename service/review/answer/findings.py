@@ -1,4 +1,4 @@
-"""The wall, the forecasts and the control charts' findings, as JSON."""
+"""Each batch and location, the forecasts and the control charts' findings, as JSON."""
 
 from collections.abc import Iterator, Mapping
 from math import expm1
@@ -6,22 +6,24 @@ from math import expm1
 from service.concrete.records import Result
 from service.core.arrays import Texts
 from service.core.prose import figure
-from service.review import status, wording
-from service.review.answer import Namer, rounded
-from service.review.batches import CastBatch, day_of
-from service.review.control.run import Control
-from service.review.forecast import Forecast
-from service.review.outlook import Outlook, Prospect
-from service.review.schema import (
+from service.review import status
+from service.review.answer import wording
+from service.review.answer.schema import (
     BatchForecast,
     BatchStanding,
     Drift,
     EarlyWarning,
     ForecastBand,
+    ForecastCheck,
     LocationStanding,
     Outlier,
     VoidSpecimen,
 )
+from service.review.answer.verdict import Namer, rounded
+from service.review.batches import CastBatch, day_of
+from service.review.control.run import Control
+from service.review.forecast import Forecast
+from service.review.forecast.batches import AwaitedSet, BatchForecasts
 from service.review.sets import Figure
 from service.review.verdict import Verdict
 
@@ -39,21 +41,21 @@ def _band(forecast: Forecast) -> ForecastBand:
     return {"predicted_mpa": predicted, "lower_mpa": lower, "upper_mpa": upper}
 
 
-def _forecast(prospect: Prospect) -> BatchForecast:
-    chance = _stated(prospect.chance_within) if prospect.window.is_given else None
-    return {**_band(prospect.forecast), "chance_within": chance}
+def _forecast(awaited_set: AwaitedSet) -> BatchForecast:
+    chance = _stated(awaited_set.chance_within) if awaited_set.window.is_given else None
+    return {**_band(awaited_set.forecast), "chance_within": chance}
 
 
-def wall(
-    verdict: Verdict, outlook: Outlook, namer: Namer
+def standings(
+    verdict: Verdict, forecasts: BatchForecasts, namer: Namer
 ) -> tuple[list[BatchStanding], list[LocationStanding]]:
     """Each batch of the period in the order of casting, and each location in that of its first."""
-    strength, standings = verdict.properties[0].tests, status.of_batches(verdict)
+    strength, of_batches = verdict.properties[0].tests, status.of_batches(verdict)
     means = {one.batch: one.mean for one in reversed(strength.sets)}
     by_batch: list[BatchStanding] = []
-    for batch, standing in standings.items():
+    for batch, standing in of_batches.items():
         (least, most), age_days = strength.limits.of_batch(batch)
-        prospect, checked = outlook.prospects.get(batch), outlook.checked.get(batch)
+        awaited_set, checked = forecasts.awaited.get(batch), forecasts.checked.get(batch)
         mean = means.get(batch)
         by_batch.append(
             {
@@ -66,8 +68,8 @@ def wall(
                 "min_mpa": least,
                 "max_mpa": most,
                 "strength_mpa": rounded(mean.value) if mean and mean.low == mean.high else None,
-                "forecast": _forecast(prospect) if prospect else None,
-                "warning": bool(prospect and prospect.risk[0] >= WARNING_CHANCE),
+                "forecast": _forecast(awaited_set) if awaited_set else None,
+                "warning": bool(awaited_set and awaited_set.risk[0] >= WARNING_CHANCE),
                 "checked_forecast": _band(checked) if checked else None,
             }
         )
@@ -78,9 +80,19 @@ def wall(
             "decisive": any(by_batch[at]["decisive"] for at in places),
             "batches": places,
         }
-        for location, (worst, places) in status.of_locations(verdict, standings).items()
+        for location, (worst, places) in status.of_locations(verdict, of_batches).items()
     ]
     return by_batch, by_location
+
+
+def forecast_check(forecasts: BatchForecasts) -> ForecastCheck:
+    return {
+        "awaiting": forecasts.awaiting,
+        "forecast": len(forecasts.awaited),
+        "checked": forecasts.checks,
+        "mean_error_pct": forecasts.mean_error_pct and round(forecasts.mean_error_pct, 1),
+        "coverage_pct": forecasts.coverage_pct and round(forecasts.coverage_pct, 1),
+    }
 
 
 def void_specimens(verdict: Verdict, namer: Namer) -> Iterator[VoidSpecimen]:
@@ -94,10 +106,10 @@ def void_specimens(verdict: Verdict, namer: Namer) -> Iterator[VoidSpecimen]:
 
 
 def early_warnings(
-    prospects: Mapping[CastBatch, Prospect], domains: Texts, namer: Namer
+    awaited: Mapping[CastBatch, AwaitedSet], domains: Texts, namer: Namer
 ) -> Iterator[EarlyWarning]:
-    for prospect in prospects.values():
-        (forecast, latest, age_days, window), (risk, side) = prospect, prospect.risk
+    for awaited_set in awaited.values():
+        (forecast, latest, age_days, window), (risk, side) = awaited_set, awaited_set.risk
         if risk >= WARNING_CHANCE:
             chance = _stated(risk)
             predicted, lower, upper = map(figure, forecast[:3])

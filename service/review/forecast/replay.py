@@ -1,4 +1,4 @@
-"""Decides what each series is forecast from and when, and checks forecasts against results."""
+"""Replays a register: what each series is forecast from and when, and how forecasts turned out."""
 
 import math
 from collections import defaultdict
@@ -24,18 +24,16 @@ _LATEST_WEIGHT = 0.5
 _TARGET = 0  # the stage of the target age itself
 
 
-def forecast_register(
-    series: Sequence[Series], age_days: float, as_of_day: int | None
-) -> RegisterForecast:
+def forecast_register(series: Sequence[Series], age_days: float) -> RegisterForecast:
     """Forecast the series that await a result at `age_days`, and check those that have one.
 
-    `series` is in casting order. A result exists from its casting day plus its age, and one that
-    would exist only after `as_of_day` is left out; with None, all are used. A series is checked
-    as of its latest earlier break, or with none as of its casting day. If no series is dated, one
-    is taken to have been cast each day. Otherwise an undated one takes the date before it.
+    `series` is in casting order. A result exists from its casting day plus its age. A series is
+    checked as of its latest earlier break, or with none as of its casting day. If no series is
+    dated, one is taken to have been cast each day. Otherwise an undated one takes the date
+    before it.
     """
     days = _casting_days(series)
-    stages = _breaks(series, days, age_days, as_of_day)
+    stages = _breaks(series, days, age_days)
     measured = {one.series: sum(one.specimens) / len(one.specimens) for one in stages[_TARGET]}
     from_ages: dict[int, list[float]] = defaultdict(list)
     for stage in stages.keys() - {_TARGET}:
@@ -91,15 +89,12 @@ def _stage(age_days: float, target_days: float) -> int:
     return int(math.copysign(1 + min(round(abs(halvings)), 5), halvings))
 
 
-def _breaks(
-    series: Sequence[Series], days: list[int], age_days: float, as_of_day: int | None
-) -> dict[int, list[Break]]:
+def _breaks(series: Sequence[Series], days: list[int], age_days: float) -> dict[int, list[Break]]:
     """The sets that exist, by stage and in the order in which they became known."""
     stages: dict[int, list[Break]] = defaultdict(list, {_TARGET: []})
     for at, (one, day, mix) in enumerate(zip(series, days, _mix_numbers(series), strict=True)):
-        last_day = math.inf if as_of_day is None or one.cast_day is None else as_of_day
         for age, mpa in one.strengths.items():
-            if len(mpa) and day + age <= last_day:
+            if len(mpa):
                 stages[_stage(age, age_days)].append(
                     Break(day + age, at, mix, day, age, tuple(mpa))
                 )
@@ -195,8 +190,8 @@ def _read(
 def _combine(estimates: list[Estimates], broken: Container[int]) -> Estimates:
     """One forecast for each series: the mixture of its several, so that disagreement widens it.
 
-    Their errors are mostly shared, and the best weights then favour the surer one by more than
-    its precision (Bates and Granger 1969). The square of the precision is close to them.
+    Bates and Granger (1969) weight independent forecasts by their precision. These share most of
+    their error, which favours the surer one further, so we take the square of the precision.
     `estimates` starts with the latest age.
     """
     series, mean, variance, learnt = map(np.concatenate, zip(*estimates, strict=True))

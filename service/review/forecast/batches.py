@@ -10,7 +10,8 @@ from service.concrete.records import Result
 from service.concrete.specification import Window
 from service.review.batches import CastBatch
 from service.review.control.specimens import is_plain_strength
-from service.review.forecast import MAX_CHECKED, Forecast, Series, forecast_register
+from service.review.forecast.replay import MAX_CHECKED, forecast_register
+from service.review.forecast.series import Forecast, Series
 from service.review.mixes import Mixes
 from service.review.sets import Lacking, Tests
 from service.review.verdict import Side
@@ -18,7 +19,7 @@ from service.review.verdict import Side
 _MOST_AGES = 4  # of the limits in one register; each takes a pass over it
 
 
-class Prospect(NamedTuple):
+class AwaitedSet(NamedTuple):
     forecast: Forecast
     latest: Result  # the batch's last break, or with none its blank row
     age_days: float
@@ -36,9 +37,9 @@ class Prospect(NamedTuple):
         return (above, "above") if above > below else (below, "below")
 
 
-class Outlook(NamedTuple):
+class BatchForecasts(NamedTuple):
     awaiting: int  # batches of the period
-    prospects: dict[CastBatch, Prospect]  # for those that could be forecast
+    awaited: dict[CastBatch, AwaitedSet]  # for those that could be forecast
     checked: dict[CastBatch, Forecast]  # what would have been forecast of batches since tested
     checks: int  # the forecasts that were checked
     mean_error_pct: float | None
@@ -52,37 +53,37 @@ class _Sample(NamedTuple):
     results: list[Result]
 
 
-def outlook(strength: Tests, batches: Sequence[CastBatch], mixes: Mixes) -> Outlook:
+def forecast_batches(strength: Tests, batches: Sequence[CastBatch], mixes: Mixes) -> BatchForecasts:
     """Where a batch has two kinds of specimen, its forecast is that of the likelier to fail."""
     waiting = {
-        one.batch: one for one in strength.lacking if one.why == "no_result" and one.batch.in_period
+        one.batch: one
+        for one in strength.lacking
+        if one.why == "not_yet_due" and one.batch.in_period
     }
     ages = Counter(strength.limits.of_batch(batch).age_days or 0 for batch in batches)
-    prospects: dict[CastBatch, Prospect] = {}
+    awaited: dict[CastBatch, AwaitedSet] = {}
     checked: dict[CastBatch, Forecast] = {}
     scores = []
     for age_days, _ in ages.most_common(_MOST_AGES):
         due = {batch: one for batch, one in waiting.items() if one.held.age_days == age_days}
         samples = _samples(batches, due)
-        found = forecast_register(_series(strength, samples, age_days, mixes), age_days, None)
+        found = forecast_register(_series(strength, samples, age_days, mixes), age_days)
         for at, forecast in found.awaiting.items():
             batch, results = samples[at]
             if batch in due:
                 latest = max(results or due[batch].results, key=lambda one: one.age_days or 0)
-                new = Prospect(forecast, latest, age_days, due[batch].held.window)
-                prospects[batch] = min(
-                    prospects.get(batch, new), new, key=lambda p: p.chance_within
-                )
+                new = AwaitedSet(forecast, latest, age_days, due[batch].held.window)
+                awaited[batch] = min(awaited.get(batch, new), new, key=lambda p: p.chance_within)
         for at, forecast in found.checked.items():
             if strength.limits.of_batch(samples[at].batch).age_days == age_days:
                 checked.setdefault(samples[at].batch, forecast)
         if found.count:
             scores.append((found.count, found.mean_error_pct, found.coverage_pct))
     if not scores:
-        return Outlook(len(waiting), prospects, checked, 0, None, None)
+        return BatchForecasts(len(waiting), awaited, checked, 0, None, None)
     counts, *figures = np.array(scores).T
     error, coverage = np.average(figures, axis=1, weights=counts).tolist()
-    return Outlook(len(waiting), prospects, checked, int(counts.sum()), error, coverage)
+    return BatchForecasts(len(waiting), awaited, checked, int(counts.sum()), error, coverage)
 
 
 def _samples(batches: Sequence[CastBatch], due: dict[CastBatch, Lacking]) -> list[_Sample]:

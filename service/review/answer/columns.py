@@ -8,12 +8,12 @@ from service.concrete import mix
 from service.concrete.catalogue import AGE, STRENGTH
 from service.core.answers import Answers
 from service.core.arrays import Floats, Texts, significant
-from service.review.answer import counted_sets
+from service.review.answer.schema import Findings
+from service.review.answer.verdict import counted_sets
 from service.review.control.cusum import TUNING
 from service.review.control.run import Control
 from service.review.mixes import Mixes
 from service.review.register import Register
-from service.review.schema import Findings
 from service.review.verdict import Assessment, Verdict
 
 _PREDICTED = ("predicted_mpa", "lower_mpa", "upper_mpa", "confidence")

@@ -1,14 +1,14 @@
 """The verdict as JSON: each property's figures and findings, and the reasons for the whole."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from math import fsum, sqrt
 from operator import itemgetter
 from typing import Any, Literal, cast
 
 from service.concrete.records import Result
-from service.review import wording
-from service.review.schema import (
+from service.review.answer import wording
+from service.review.answer.schema import (
     Acceptance,
     AcceptanceVerdict,
     Counts,
@@ -21,6 +21,7 @@ from service.review.schema import (
     SetResult,
     SetStatistics,
 )
+from service.review.grouping import grouped
 from service.review.sets import Group, Set, Tests, by_group, in_period
 from service.review.verdict import Assessment, Failure, OpenPoint, Verdict
 
@@ -99,11 +100,8 @@ def _reasons(
     findings: Iterable[FailureFinding | OpenFinding], kind: Literal["failure", "open"], namer: Namer
 ) -> list[Reason]:
     """One for each code."""
-    of_code = defaultdict(list)
-    for finding in findings:
-        of_code[finding["code"]].append(finding)
     reasons: list[Reason] = []
-    for code, found in of_code.items():
+    for code, found in grouped(findings, itemgetter("code")).items():
         named: dict[str, ResultFinding] = {}
         for finding in filter(itemgetter("name"), found):
             named.setdefault(finding["name"], finding)

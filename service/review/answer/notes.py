@@ -12,10 +12,10 @@ from service.concrete.records import Result
 from service.core.answers import Note
 from service.core.prose import counted
 from service.review.acceptance import LARGEST_SET
-from service.review.answer import Namer
+from service.review.answer.verdict import Namer
 from service.review.control.run import Control
+from service.review.forecast.batches import BatchForecasts
 from service.review.mixes import Mixes
-from service.review.outlook import Outlook
 from service.review.register import Register
 from service.review.sets import by_group
 from service.review.verdict import Verdict
@@ -148,8 +148,8 @@ def on_control(found: Control, mixes: Mixes) -> Iterator[Note]:
         )
 
 
-def on_forecasts(outlook: Outlook) -> Iterator[Note]:
-    if missed := outlook.awaiting - len(outlook.prospects):
+def on_forecasts(forecasts: BatchForecasts) -> Iterator[Note]:
+    if missed := forecasts.awaiting - len(forecasts.awaited):
         yield _note(
             "no_forecast",
             f"{counted(missed, 'batch that awaits its', 'batches that await their')} result could "

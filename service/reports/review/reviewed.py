@@ -13,7 +13,8 @@ from service.core.limits import MAX_REVIEW_CELLS
 from service.models.model import Model
 from service.reading.sheet import ReadOptions, Sheet, read_sheet
 from service.review.register import Register
-from service.review.run import Review, Terms, review
+from service.review.run import Review, review
+from service.review.terms import Terms
 
 _PLAIN_NUMBER = re.compile(r"\s*-?[0-9.]{1,30}([eE][+-]?[0-9]{1,2})?\s*")
 
