@@ -130,6 +130,12 @@ class Visit:
             self.press(name)
         return started.value.suggested_filename, started.value.path().read_bytes()
 
+    def load(self, button, content):
+        """Choose a document in the dialog that the button opens."""
+        with self.page.expect_file_chooser() as chooser:
+            self.press(button)
+        chooser.value.set_files({"name": "a.json", "mimeType": "text/plain", "buffer": content})
+
     def sent(self, path):
         return [request for request in self.requests if path in request.url]
 

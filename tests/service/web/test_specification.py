@@ -24,10 +24,7 @@ def in_use(tab):
 
 
 def load(tab, document):
-    file = {"name": "spec.json", "mimeType": "application/json"}
-    with tab.page.expect_file_chooser() as chooser:
-        tab.press("Load from a file")
-    chooser.value.set_files(file | {"buffer": json.dumps(document).encode()})
+    tab.load("Load from a file", json.dumps(document).encode())
 
 
 def test_every_screen_about_concrete_uses_it_and_names_it(site, visit, examples):

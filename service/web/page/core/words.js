@@ -2,7 +2,7 @@
 
 import { declared } from "./catalogue.js";
 
-const UNITS = { "kg/m3": "kg/m³", m3: "m³", um: "µm", C: "°C", 1: "" };
+const UNITS = { "kg/m3": "kg/m³", "kg/cm2": "kg/cm²", m3: "m³", um: "µm", C: "°C", 1: "" };
 
 export function unitOf({ unit }) {
   return UNITS[unit] ?? unit ?? "";

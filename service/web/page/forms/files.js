@@ -111,7 +111,7 @@ export async function readFile(state, { task, purpose, elsewhere, query: own, si
     take(formState(elsewhere), [file.source], file.said);
     go(elsewhere);
   }
-  const why = reading.questions.length ? "The sheet leaves something open." : reading.error;
+  const why = reading.questions.length ? "Answer the questions about the sheet." : reading.error;
   throw Object.assign(Refusal.of(why), { missing: reading.missing });
 }
 

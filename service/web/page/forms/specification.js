@@ -64,13 +64,13 @@ function ruleFields(property) {
     const [[schema], own] = [anyOf, IN_OWN_UNIT.test(name)];
     const clause = {
       name,
-      label: title,
+      label: name === "age_days" ? "This property's own age" : title,
       description,
       levels: schema.enum,
       whole: schema.type === "integer",
       low: schema.minimum ?? 0,
       high: own ? property.high : (schema.maximum ?? Infinity),
-      unit: own ? property.unit : name.endsWith("age_days") ? "days" : "",
+      unit: own ? property.unit : name === "age_days" ? "days" : "",
     };
     return field(clause, { path: ["rules", property.name, name] });
   });
@@ -96,7 +96,7 @@ function mixesSection(values) {
     if (!property) return [mix, of, ...ends];
     const pathTo = (end) => ["mixes", typed(values, mix.id), ...limitPath(property.name, end)];
     const limits = limitFields(property, pathTo);
-    return [mix, of, ...ends.map((end, at) => ({ ...limits[at], ...end, path: limits[at].path }))];
+    return [mix, of, ...ends.map((end, at) => ({ ...limits[at], ...end, path: limits[at].path, unit: "" }))];
   });
   return { ...section, rows, fields: rows.flat() };
 }

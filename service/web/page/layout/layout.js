@@ -7,13 +7,13 @@ import { count, plain } from "../core/numbers.js";
 import { inExample } from "../core/session.js";
 import { described, sentence } from "../core/words.js";
 import { Choice } from "../forms/controls.js";
-import { stem } from "../forms/files.js";
+import { stem, take } from "../forms/files.js";
 import { Action, DownloadDocument, LoadDocument } from "../parts/action.js";
 import { Folded } from "../parts/folded.js";
 import { Table } from "../parts/table.js";
 import { replaceLayout, undo } from "./changes.js";
 import { Grid } from "./grid.js";
-import { isKeptHere, layoutToKeep, ownPart, saveLayout } from "./kept.js";
+import { forgetLayout, isKeptHere, layoutToKeep, ownPart, saveLayout } from "./kept.js";
 import { Questions } from "./questions.js";
 import { FixedValues, fixedWords, Form, Rules } from "./whole-sheet.js";
 import { fieldOf } from "./wording.js";
@@ -22,11 +22,10 @@ const RECORDS_SHOWN = 5;
 const POINTS = { breaks: "Breaks (days, MPa)", sieve_curve: "Sieves (mm, % passing)" };
 
 /**
- * For the file in a form's `state`, once `readFile` has read it. Its `children`, such as the
- * answer, go between the questions and the sheet. The sheet unfolds if it is to be `open`, or
- * has a question. `inForm` is as for `Questions`.
+ * For the file in a form's `state`, once `readFile` has read it. The sheet unfolds if it is to be
+ * `open`, or has a question. `inForm` is as for `Questions`, and `onDone` leads to any answer.
  */
-export function SheetLayout({ state, open, inForm, children }) {
+export function SheetLayout({ state, open, inForm, onDone }) {
   const [reading, file] = [state.reading.value, state.file.value];
   const top = useRef();
   // An answer takes its question away, and the focus would go with it.
@@ -35,12 +34,12 @@ export function SheetLayout({ state, open, inForm, children }) {
     target.matches({ click: "[type=button]", change: "select", submit: "form" }[type]) &&
     top.current.focus({ preventScroll: true });
   const handlers = { onClick: holdFocus, onChange: holdFocus, onSubmit: holdFocus };
+  if (!reading?.layout && !reading?.questions.length) return null;
   return html`<div class="layout" ref=${top} tabindex="-1" ...${handlers}>
-      ${reading && html`<${Questions} ...${{ state, inForm }} />`}
-      ${file?.before && reading && html`<${Changed} state=${state} />`}
-    </div>
-    ${children}
-    <div class="layout">${reading?.layout && html`<${Sheet} state=${state} open=${open} />`}</div>`;
+    <${Questions} ...${{ state, inForm }} />
+    ${file?.before && html`<${Changed} ...${{ state, onDone }} />`}
+    ${reading.layout && html`<${Sheet} state=${state} open=${open} />`}
+  </div>`;
 }
 
 /** Where this very layout is saved, in words, if it is. */
@@ -67,7 +66,7 @@ function Save({ state, primary }) {
   );
 }
 
-function Changed({ state }) {
+function Changed({ state, onDone }) {
   const { ok, questions } = state.reading.value;
   const home = homeOf(state);
   return html`<div class="changed actions">
@@ -82,7 +81,8 @@ function Changed({ state }) {
         }
       </p>`
     }
-    <${Save} state=${state} />
+    <${Save} state=${state} primary />
+    ${onDone && html`<button type="button" onClick=${onDone}>Go to the answer</button>`}
     <button type="button" class="link" onClick=${() => undo(state)}>Undo the last change</button>
   </div>`;
 }
@@ -109,6 +109,10 @@ function Sheet({ state, open }) {
   const [tab, setTab] = useState();
   const grid = grids.find((one) => one.tab === tab) ?? grids[0];
   const tabs = Object.fromEntries(grids.map((one) => [one.tab, one.tab]));
+  function forget() {
+    forgetLayout(reading.layout_name);
+    take(state, [file.source]);
+  }
   return html`<${Folded} summary=${summaryOf(state)} reason=${open || questions.length > 0}>
     ${grids.length > 1 && html`<${Choice} label="Tab to show" options=${tabs} value=${grid.tab} onChange=${setTab} />`}
     ${grid && html`<${Grid} key=${grid.tab} state=${state} grid=${grid} />`}
@@ -130,6 +134,7 @@ function Sheet({ state, open }) {
         <//>`
       }
       <${LoadDocument} take=${(layout) => replaceLayout(state, layout)}>Load a layout<//>
+      ${isKeptHere(reading) && html`<${Action} run=${forget}>Remove it from this browser<//>`}
     </div>
   <//>`;
 }

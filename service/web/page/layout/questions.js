@@ -50,7 +50,7 @@ function Question({ question, state }) {
   const { code, heading, answers } = question;
   const [asked, samples] = [questionWords(question, reading), samplesOf(heading, reading)];
   function offer(answer) {
-    const words = answerWords(answer, heading, reading);
+    const words = answerWords(answer, question, reading);
     if (!answer.value.endsWith("=")) {
       return html`<button type="button" onClick=${() => say(state, answer)}>${words}</button>`;
     }

@@ -3,7 +3,7 @@
 import { midSentence, shortLabel, unitOf } from "../core/words.js";
 
 export const UNREAD = {
-  label: "A label, shown as it is",
+  label: "Only a label",
   ignore: "Ignore it",
   stated: "The laboratory's own figure",
 };
@@ -70,8 +70,8 @@ function targetWords(target, reading) {
   return [roleWords(role, reading), ...rest].join(" ");
 }
 
-/** `about` is the heading of the question's own column, if it has one. */
-export function answerWords({ option, value }, about, reading) {
+/** One of the answers to a question, which may be `about` a column. */
+export function answerWords({ option, value }, { code, heading: about }, reading) {
   if (option === "sheet") return `Tab “${value}”`;
   const at = option === "column" ? value.lastIndexOf("=") : value.indexOf("=");
   const [key, said] = [value.slice(0, at), value.slice(at + 1)];
@@ -81,6 +81,8 @@ export function answerWords({ option, value }, about, reading) {
     const name = roleWords(key, reading);
     return said ? `${name} ${said} ${unit}`.trim() : `${name}${unit && `, ${unit}`}`;
   }
+  const [, unit] = said.match(/ \((.+)\)$/) ?? [];
+  if (key === about && unit && code.startsWith("unit_")) return unitOf({ unit });
   if (key === about) return targetWords(said, reading);
   return `“${key}” is: ${midSentence(targetWords(said, reading))}`;
 }

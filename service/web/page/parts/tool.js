@@ -83,6 +83,12 @@ export function Tool({ tool }) {
   }, [due, state]);
 
   return html`<div class="tool">
+    ${tool.file && html`<${SheetLayout}
+      state=${state}
+      open=${placed.general.length > 0}
+      inForm=${sections.flatMap(({ fields = [] }) => fields.map(({ name }) => name))}
+      onDone=${outcome?.answer && (() => bringIntoView(output.current))}
+    />`}
     <form class="panel" ref=${formNode} novalidate onSubmit=${submit}>
       ${tool.file && html`<${FilePicker} state=${state} ...${tool.file} />`}
       ${isSpecified && html`<${SpecificationInUse} without=${tool.withoutSpecification} fault=${shown[SPEC]} />`}
@@ -116,11 +122,6 @@ export function Tool({ tool }) {
         outcome?.answer &&
         html`<p class="answered-by model ${standing(card)}">${basisWords(card)}</p>`
       }
-      <${SheetLayout}
-        state=${state}
-        open=${placed.general.length > 0}
-        inForm=${sections.flatMap(({ fields = [] }) => fields.map(({ name }) => name))}
-      >
         ${outcome?.answer && used && html`<${JudgedBy} used=${used} />`}
         <div class="answer">
           ${
@@ -135,7 +136,6 @@ export function Tool({ tool }) {
             />`
           }
         </div>
-      <//>
     </div>
   </div>`;
 }
@@ -152,14 +152,17 @@ function Status({ tool, outcome, stale, general }) {
   return messages.map((message) => html`<p class="fault">${message}</p>`);
 }
 
-/** Bring the first marked field into view, or else the answer, which may lie below the form. */
+/** Bring into view the first marked field, or the sheet's questions, or else the answer. */
 function reveal(form, output) {
   if (document.activeElement.closest(".layout")) return; // the layout is being corrected
   if (revealFault(form)) return;
-  const { top } = output.getBoundingClientRect();
+  const node = form.parentNode.querySelector(".layout:has(.questions)") ?? output;
+  const { top } = node.getBoundingClientRect();
   // In the example, the step's own words stay in view.
-  if (top < 0 || (top > innerHeight / 2 && !inExample.peek())) {
-    output.focus({ preventScroll: true });
-    output.scrollIntoView();
-  }
+  if (top < 0 || (top > innerHeight / 2 && !inExample.peek())) bringIntoView(node);
+}
+
+function bringIntoView(node) {
+  node.focus({ preventScroll: true });
+  node.scrollIntoView();
 }

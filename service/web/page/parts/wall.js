@@ -3,7 +3,6 @@
 import { useState } from "preact/hooks";
 import { html } from "../core/html.js";
 import { count, figure, limitWords, percent, span } from "../core/numbers.js";
-import { sentence } from "../core/words.js";
 import { Choice } from "../forms/controls.js";
 import { badge, wordsFor } from "./badges.js";
 import { Paged, Table } from "./table.js";
@@ -97,7 +96,7 @@ function Place({ place, findings }) {
     const own = findings.filter((found) => isOf(batch, found));
     return html`<div>
       <p>${badge(codeOf(batch))} <strong>${name}</strong> ${said.filter(Boolean).join(" · ")}</p>
-      ${own.map(({ label, detail }) => html`<p class="hint">${label}: ${sentence(detail)}</p>`)}
+      ${own.map(({ label, detail }) => html`<p class="hint">${label}: ${detail}</p>`)}
     </div>`;
   }
   return html`<${Paged}
@@ -116,34 +115,33 @@ export function Forecasts({ answer: { by_batch: batches, forecasts: check } }) {
     .filter(({ forecast }) => forecast)
     .toSorted((a, b) => b.warning - a.warning || (a.warning ? chanceOf(a) - chanceOf(b) : 0));
   const columns = (page) => [
-    { heading: "Batch", cell: ({ name }) => name },
-    rows.some(({ due_date: due }) => due) && {
-      heading: "Due",
-      number: true,
-      cell: ({ due_date: due }) => due ?? "–",
+    {
+      heading: "Batch",
+      cell: ({ name, due_date: due }) => html`${name} ${due && html`<small>due ${due}</small>`}`,
     },
     {
       heading: "Forecast, MPa",
       number: true,
       cell: ({ forecast: { predicted_mpa: mpa, lower_mpa: lower, upper_mpa: upper } }) =>
-        html`<span><strong>${figure(mpa)}</strong> (${span(lower, upper)})</span>`,
+        html`<strong>${figure(mpa)}</strong> <small>${span(lower, upper)}</small>`,
     },
     {
-      heading: "Limits, MPa",
-      number: true,
-      cell: ({ min_mpa: min, max_mpa: max }) => limitWords({ min, max }),
+      heading: "Against the limits",
+      cell: (batch) =>
+        html`<${Band} batch=${batch} among=${page} />
+          <small>${limitWords({ min: batch.min_mpa, max: batch.max_mpa })}</small>`,
     },
-    { heading: "Against them", cell: (batch) => html`<${Band} batch=${batch} among=${page} />` },
     {
       heading: "Chance within",
       number: true,
       cell: ({ forecast, warning }) =>
-        html`<span>${warning && badge("at_risk")} ${percent(forecast.chance_within)}</span>`,
+        html`${percent(forecast.chance_within)}
+        ${warning && html`<small>${badge("at_risk")}</small>`}`,
     },
   ];
   const draw = (page) =>
-    html`<${Table} stacked label="Forecasts" columns=${columns(page)} rows=${page} />`;
-  return html`<section aria-label="Awaiting their strength">
+    html`<${Table} label="Forecasts" columns=${columns(page)} rows=${page} />`;
+  return html`<section class="forecasts" aria-label="Awaiting their strength">
     <h2>Awaiting their strength</h2>
     <p class="hint">${checkWords(check)}</p>
     ${rows.length > 0 && html`<${Paged} items=${rows} size=${PAGE_BATCHES} noun="Batches" draw=${draw} />`}
