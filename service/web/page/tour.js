@@ -43,15 +43,18 @@ const STEPS = [
     screen: "train",
     text:
       "The laboratory went further, and tested 18 mixes. Press Train, and then “Try it in this " +
-      "tab”. With your own results you would activate it.",
+      "tab”. With your own results you would activate it. If you cannot train here, skip this.",
     file: "trial_programme.csv",
-    isDone: () => isSimulated(cardInUse("strength")),
+    trains: true,
   },
   {
     screen: "design",
     text:
       "The wall must also flow down a tremie, stay flexible and hold water. These mixes are " +
       "likely to meet all four limits.",
+    untrained:
+      "The wall must also flow down a tremie, stay flexible and hold water. With nothing trained, " +
+      "the starter knows only a rough strength, so it can only propose mixes to test.",
     values: {
       "prices_per_kg.cement_kg_m3": 0.12,
       "prices_per_kg.bentonite_kg_m3": 0.3,
@@ -64,6 +67,9 @@ const STEPS = [
     text:
       "A week's pours, forecast at 28 days. Panel 8 is unlike any trial mix, so it gets no " +
       "number.",
+    untrained:
+      "A week's pours, forecast at 28 days. With nothing trained, the starter gives only a rough " +
+      "strength, which an early break narrows.",
     file: "pours.csv",
   },
   {
@@ -113,10 +119,14 @@ export function Tour() {
   // A reload keeps the forms, but a browser cannot keep a file.
   const { file, checked, due } = formState(route.value);
   const lost = step && !due.value && !(step.file ? file.value : checked.value);
+  // Training needs the admin key and its libraries. Without them, the starter sees the example out.
+  const isTrained = isSimulated(cardInUse("strength"));
+  const text = (!isTrained && step?.untrained) || step?.text;
+  const isSkipped = step?.trains && !isTrained;
   return html`<aside class="tour" aria-label="Example">
     <p>
       <strong>Simulated example${step && `, step ${at + 1} of ${STEPS.length}`}</strong>
-      ${step?.text ?? "The forms and the model in use are still the example's."}
+      ${text ?? "The forms and the model in use are still the example's."}
     </p>
     <div class="actions">
       ${lost && html`<${Action} run=${() => show(step)}>Fill in this step<//>`}
@@ -129,8 +139,9 @@ export function Tour() {
       ${
         step &&
         next &&
-        (step.isDone?.() ?? true) &&
-        html`<${Action} primary run=${() => show(next)}>Next step<//>`
+        html`<${Action} primary=${!isSkipped} run=${() => show(next)}>
+          ${isSkipped ? "Skip training" : "Next step"}
+        <//>`
       }
       <button class="link" onClick=${leave}>Leave the example</button>
     </div>

@@ -5,6 +5,7 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { html } from "../core/html.js";
 import { keyNeeded, question } from "../core/key.js";
 import { Action, save } from "./action.js";
+import { usePrintedAs } from "./printing.js";
 
 const report = signal(null);
 const confirmation = signal(null);
@@ -69,36 +70,10 @@ function Confirmation({ title, text, actions, resolve }) {
   <//>`;
 }
 
-/**
- * Has the browser's own Print give this report in place of the page, since it would print only the
- * part of a frame that is in view. Returns the function that undoes it.
- */
-function printInPlaceOfPage(text) {
-  const own = [...document.styleSheets];
-  const [app, title] = [document.getElementById("app"), document.title];
-  let added = [];
-  function show(printing) {
-    for (const node of added) node.remove();
-    const parsed = new DOMParser().parseFromString(printing ? text : "", "text/html");
-    added = [...parsed.head.querySelectorAll("style"), ...parsed.body.childNodes];
-    for (const sheet of own) sheet.disabled = printing;
-    app.hidden = printing;
-    document.title = parsed.title || title;
-    document.body.append(...added);
-  }
-  const listening = new AbortController();
-  addEventListener("beforeprint", () => show(true), { signal: listening.signal });
-  addEventListener("afterprint", () => show(false), { signal: listening.signal });
-  return () => {
-    listening.abort();
-    if (added.length) show(false);
-  };
-}
-
 /** The frame may run no script. It shares this origin only so that the page can print it. */
 function ReportDialog({ title, name, text }) {
   const [loaded, setLoaded] = useState(null); // the frame's window, once it holds the report
-  useLayoutEffect(() => printInPlaceOfPage(text), [text]);
+  usePrintedAs(text);
   return html`<${Dialog} title=${title} class="report" onClose=${() => (report.value = null)}>
     <div class="actions">
       <${Action} primary waiting=${!loaded} run=${() => loaded.print()}>Print<//>

@@ -13,6 +13,8 @@ import { answerFile, AnswerTable, ownNotes, Summary } from "../parts/answer-tabl
 import { badge, domainTag } from "../parts/badges.js";
 import { BoreholeLogs } from "../parts/borehole-logs.js";
 import { showReport } from "../parts/dialogs.js";
+import { useLoaded } from "../parts/loaded.js";
+import { usePrintedAs } from "../parts/printing.js";
 import { Strata } from "../parts/strata.js";
 import { Table } from "../parts/table.js";
 
@@ -73,7 +75,7 @@ export const boreholes = {
     const options = { task: "groutability", purpose: "predict", elsewhere: "sheet", query, signal };
     const file = await readFile(state, options).catch(markMissing);
     const forReport = { ...file.query, format: "html", title, name: file.name };
-    const report = () => post(ROUTE, file.body, { query: forReport });
+    const report = (signal) => post(ROUTE, file.body, { query: forReport, signal });
     return { ...(await answerFile(ROUTE, file, signal)), report };
   },
   Answer,
@@ -125,11 +127,9 @@ function Answer({ answer, card }) {
   const { rows, investigation } = answer;
   const { cements, boreholes: holes, try_first: tryFirst } = investigation;
   const results = (row) => resultsOf(row, cements);
-  const open = async () =>
-    showReport("Ground report", `${stem(answer.name)}-report.html`, await answer.report());
   const marked = investigation.strata.reduce((sum, one) => sum + one.above_overburden, 0);
   return html` <${Summary} answer=${answer} noun="sample" />
-    <div class="actions"><${Action} primary run=${open}>Open the report<//></div>
+    <${Report} answer=${answer} />
     <${Strata} investigation=${investigation} />
     ${
       marked > 0 &&
@@ -146,6 +146,20 @@ function Answer({ answer, card }) {
     }
     <h2>Every sample</h2>
     <${Samples} ...${{ answer, results, card }} />`;
+}
+
+/** It is fetched at once, since the browser's Print cannot wait for it. */
+function Report({ answer }) {
+  const { value: text } = useLoaded(async (signal) => (await answer.report(signal)).text(), [answer]);
+  usePrintedAs(text);
+  async function open() {
+    const response = text ? new Response(text) : await answer.report();
+    await showReport("Ground report", `${stem(answer.name)}-report.html`, response);
+  }
+  return html`<div class="actions">
+    <${Action} primary run=${open}>Open the report<//>
+    ${text && html`<span class="hint">Printing this screen gives the report too.</span>`}
+  </div>`;
 }
 
 function TryFirst({ answer }) {
