@@ -1,5 +1,6 @@
 """The whole job on the example wall, from an empty store to a printed acceptance report."""
 
+import re
 import socket
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from service.models.store import starter_id
+from service.tasks import open_store
 from tests.service.web.firefox import eventually, firefox
 
 NGINX = """
@@ -98,6 +100,38 @@ def test_the_example_runs_behind_a_tls_proxy_at_a_sub_path_with_keys(serve, tls_
 
     tab.go("API docs")
     tab.execute("/health/live")
+
+
+def test_the_example_runs_to_its_end_with_only_the_key_for_predicting(serve, visit):
+    server = serve(env={"GROUTWALL_API_KEY": "for-asking", "GROUTWALL_ADMIN_KEY": "for-training"})
+    tab = visit("/", url=server.url, refusals=[401, 403])
+    tab.dialog.get_by_label("API key", exact=True).fill("for-asking")
+    tab.press("Use the key")
+    tab.press("Follow the example")
+    tab.press("Next step")
+    tab.press("Train on 54 rows")
+    tab.press("Cancel")
+    tab.press("Skip training")
+    tab.wait_for("No mix can be proposed yet")
+    tab.press("Next step")
+    tab.wait_for("8 rows of pours.csv")
+    tab.press("Next step")
+    tab.wait_for("Not accepted")
+
+
+def test_the_example_leaves_a_sites_own_model_out_of_it(site, visit, groutwall, examples, tmp_path):
+    lines = (examples / "trial_mixes.csv").read_text().splitlines()[:31]
+    # Without the column that marks them as simulated, to stand for a site's own.
+    (tmp_path / "own.csv").write_text("\n".join(line.rpartition(",")[0] for line in lines))
+    own = groutwall("train", "strength", tmp_path / "own.csv").stdout.strip()
+    tab = visit("/", url=site)
+
+    def offers_nothing_against_the_sites_model():
+        tab.wait_for("The new model is stored")
+        expect(tab.main).not_to_contain_text(re.compile(f"Objection|Activate|{own}"))
+
+    follow_the_example(tab, on_training=offers_nothing_against_the_sites_model)
+    assert open_store(None).active_id("strength") == own
 
 
 def test_the_example_runs_in_firefox_and_its_report_is_printed(serve, program, tmp_path):

@@ -6,11 +6,6 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-EXAMPLE_QUERY = {
-    "set": ["water_cement_ratio=1", "pressure_kpa=150", "relative_density_pct=40"],
-    "cement": ["Microfine=12/14/18", "Ordinary=45/55/70"],
-    "format": "json",
-}
 CEMENTS = ("Microfine", "Ordinary")
 
 
@@ -53,9 +48,8 @@ def assert_is_the_whole_report(pages, investigation):
 @pytest.mark.parametrize("opened", [False, True])
 def test_printing_the_boreholes_gives_the_report(visit, examples, printed, opened):
     tab = visit("/#boreholes")
-    tab.main.get_by_text("Report", exact=True).click()
-    tab.press("Fill in an example")
     _, investigation = open_investigation(tab, examples / "boreholes.ags")
+    tab.main.get_by_text("Report", exact=True).click()
     tab.type({"Title": "Left abutment"})
     tab.press("Predict")
     expect(tab.answer).to_contain_text("Printing this screen")

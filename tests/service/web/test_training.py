@@ -114,9 +114,8 @@ def test_a_sites_own_ingredient_and_factor_reach_every_form(site, visit, program
     tab.drop("more.csv", b"\n".join(programme(scatter=0.02).splitlines()[:7]))
     tab.main.get_by_label("Also use the active model's 54 rows").check()
     tab.press("Train on 6 rows")
-    tab.wait_for("contradicts results")
-    tab.main.get_by_label("Replace results that the file corrects").check()
-    tab.press("Train on 6 rows")
+    tab.wait_for("The file contradicts")
+    tab.press("Replace the stored results")
     expect(comparison).to_contain_text(re.compile("54 measured rows.*54 measured"))
 
     tab.go("Models")
@@ -168,16 +167,17 @@ def test_a_grouting_model_looks_no_better_than_its_trials(
     expect(tab.model).to_have_class(re.compile(colour))
 
 
-def test_a_trial_sheet_comes_back_without_the_columns_that_groutwall_wrote(visit):
+def test_a_trial_sheet_comes_back_with_no_question_on_the_columns_of_estimates(visit):
     tab = visit("/#plan")
     tab.press("Plan the trials")
     _, sheet = tab.download("Download CSV")
     assert b"predicted_mpa" in sheet
     tab.go("Train")
     tab.drop("trials.csv", sheet)
-    columns = tab.main.get_by_role("region", name="Columns")
-    expect(columns).to_contain_text("cement_kg_m3")
-    expect(columns).not_to_contain_text("predicted_mpa")
+    expect(tab.main.get_by_role("button", name="Train on")).to_be_enabled()
+    records = tab.main.get_by_role("region", name="The first records")
+    expect(records).to_contain_text("Cement")
+    expect(records).not_to_contain_text("Compressive strength")  # an estimate is no result
 
 
 def test_training_is_offered_only_once_every_row_can_be_read(visit):
