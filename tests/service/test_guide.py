@@ -40,6 +40,8 @@ def test_the_guide_runs_and_tells_what_happens(project, examples, groutwall, pla
             done = groutwall(*words)
             assert (program, done.returncode) == ("groutwall", 0), done.stderr
             said[words[-1]] = done.stderr
+            if words[-1] == "ground.html":
+                assert groutwall(*words[:-1], "depths.csv").returncode == 0
 
     assert "too unsure" in said["plan.csv"]
     plan = table(project / "plan.csv")
@@ -54,7 +56,7 @@ def test_the_guide_runs_and_tells_what_happens(project, examples, groutwall, pla
         assert plant.true_modulus_mpa(masses) < 1500
         assert plant.true_permeability_m_s(masses) < 1e-8
     report = (project / "report.html").read_text(encoding="utf-8")
-    for words in ("Not accepted", "panel 19", "panel 11", "panel 38", "simulated"):
+    for words in ("Not accepted", "Example wall", "panel 19", "panel 11", "panel 38", "simulated"):
         assert words in report
     pours = table(project / "forecast.csv")
     assert [row["conformity"] for row in pours[:7]] == ["within"] * 7
@@ -68,6 +70,9 @@ def test_the_guide_runs_and_tells_what_happens(project, examples, groutwall, pla
     assert "51 of 52" in said["reviewed.csv"]
     verdicts = [row["verdict"] for row in table(project / "verdicts.csv")]
     assert (verdicts[0], verdicts[-1]) == ("not_groutable", "groutable")
+    ground = (project / "ground.html").read_text(encoding="utf-8")
+    for words in ("Each stratum", "Samples to try first", "pressure is above the overburden at"):
+        assert words in ground
     depths = table(project / "depths.csv")
     assert len(depths) == 21
     assert {row["coarsest_cement"] for row in depths} == {"", "microfine", "ordinary"}
