@@ -2,7 +2,7 @@
 
 import secrets
 import socket
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
@@ -106,9 +106,9 @@ class CheckAccess:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         refusal = None if scope["type"] == "lifespan" else self._access.refusal(scope)
-        await (refusal or self._app)(scope, receive, send)
+        return (refusal or self._app)(scope, receive, send)
 
 
 def is_loopback(host: str) -> bool:
@@ -145,6 +145,4 @@ def _offers(scope: Scope, digest: bytes | None) -> bool:
 
 
 def _unauthorised(detail: str) -> Response:
-    response = reply({"detail": detail}, 401)
-    response.headers["WWW-Authenticate"] = "Bearer"
-    return response
+    return reply({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})

@@ -14,7 +14,7 @@ from starlette.middleware.cors import CORSMiddleware
 from service import __version__, settings
 from service.api import errors, openapi
 from service.api.access import Access, CheckAccess
-from service.api.middleware import Observe, RefuseCompressed
+from service.api.middleware import Observe, RefuseCompressed, Shortcut
 from service.api.routes import (
     design,
     files,
@@ -106,6 +106,7 @@ def create_app(
         if isinstance(route, APIRoute):
             route.operation_id = route.name  # which a generated client calls its method
     # The last one added is the first to see a request.
+    app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(RefuseCompressed)
     app.add_middleware(CheckAccess, access=access)
     if origins:

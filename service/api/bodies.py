@@ -53,9 +53,8 @@ async def read(receive: Receive, limit: int, reserve: Callable[[int], None] | No
 
 
 def _uncompressed(body: bytes) -> bytes:
-    if body.startswith(
-        _GZIP
-    ):  # with no header to say so, as `curl --data-binary @file.gz` sends it
+    """`curl --data-binary @file.gz` sends no header to say that it is compressed."""
+    if body.startswith(_GZIP):
         raise HTTPException(415, "the body is compressed (gzip); send it uncompressed")
     return body
 
@@ -87,9 +86,8 @@ def file_in(scope: Scope, body: bytes) -> bytes:
     try:
         form = create_form_parser(
             {"Content-Type": header(scope, b"content-type")},
-            on_field=lambda field: take(
-                field.field_name, field.value or b""
-            ),  # a file that was sent with no name
+            # A file that was sent with no name is a field.
+            on_field=lambda field: take(field.field_name, field.value or b""),
             on_file=lambda file: take(file.field_name, file.file_object.getvalue()),  # type: ignore[union-attr]
             config={"MAX_MEMORY_FILE_SIZE": len(body)},
         )

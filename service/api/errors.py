@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NotRequired
 
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
@@ -92,8 +92,10 @@ def _asked(question: Question) -> Fault:
 
 
 async def explain(request: Request, error: Exception) -> Response:
-    """The reply to any `GroutwallError`."""
+    """The reply to any `GroutwallError` or `HTTPException`."""
     match error:
+        case HTTPException():
+            return reply({"detail": error.detail}, error.status_code, error.headers)
         case FieldError():
             place = "query" if isinstance(error, QueryError) else "body"
             return reply({"detail": faults(error.problems, place)}, 422)

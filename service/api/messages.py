@@ -1,5 +1,6 @@
 """The two things that every layer does with HTTP: read a header, and reply with JSON."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -20,5 +21,5 @@ def as_json(content: Any) -> bytes:
     return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def reply(content: Any, status: int = 200) -> Response:
-    return Response(as_json(content), status, media_type="application/json")
+def reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(as_json(content), status, headers, media_type="application/json")

@@ -1,5 +1,6 @@
 """One prediction: what the two single-row routes share."""
 
+import asyncio
 from collections.abc import Awaitable, Hashable, Sequence
 from typing import Any
 
@@ -51,5 +52,5 @@ async def result_of(request: Request, model: Model, body: Schema, options: Optio
 def _answer(bodies: Sequence[Any], model: Model, extrapolate: bool, metrics: Metrics) -> list[Any]:
     rows = model.task.collect(bodies)
     answers = model.predict(rows, extrapolate)
-    metrics.count_answers(model, answers)
+    asyncio.get_running_loop().call_soon(metrics.count_answers, model, answers)  # after the reply
     return or_errors(model.results(rows, answers, [body.reference for body in bodies]), rows)
