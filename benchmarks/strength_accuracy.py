@@ -21,7 +21,7 @@ from simulated_sites import Site, as_table
 from wall_sites import WallSite, random_programme
 
 from service.concrete.catalogue import PROPERTY, STRENGTH
-from service.concrete.predictor import BAND
+from service.concrete.estimates import BAND
 
 SPLITS = {
     "Cemented soil, five folds": (SOIL, "held_out_mixes"),

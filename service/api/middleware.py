@@ -1,4 +1,4 @@
-"""Plain ASGI middleware: a request's record, a compressed body's refusal, and a routing shortcut."""
+"""Plain ASGI middleware: a request's record, a compressed body's refusal, a routing shortcut."""
 
 import asyncio
 import logging

@@ -128,7 +128,7 @@ def _limit_pairs(layout: Layout) -> list[tuple[str, str]]:
 
 def _check_volume(rows: Rows) -> None:
     low, high = VOLUME_LIMITS
-    volumes = _ingredient_table(rows.layout)[1] @ masses(rows)
+    volumes = _ingredient_table(rows.layout)[1].dot(masses(rows))
     least, most = volumes[0], volumes[1]
     for row in ((most < low) | (least > high)).nonzero()[0].tolist():
         if row not in rows.problems:

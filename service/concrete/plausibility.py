@@ -4,7 +4,8 @@ import numpy as np
 
 from service.concrete.breaks import Conditioned
 from service.concrete.conformity import Tests
-from service.concrete.regressor import Estimate, from_scale
+from service.concrete.estimates import Estimate
+from service.concrete.regressor import from_scale
 from service.core.answers import Answers
 from service.core.arrays import Floats, Ints, Mask
 from service.core.domain import NEAR, OUTSIDE, Range
@@ -25,8 +26,7 @@ def look_like_slips(estimate: Estimate, tests: Tests) -> Mask:
     The starter errs on the strong side for plastic concrete, so a low result is given more room.
     """
     measured = estimate.measured
-    mean = estimate.mean if estimate.from_mix is None else estimate.from_mix
-    expected = from_scale(measured, mean[tests.row])
+    expected = from_scale(measured, estimate.from_mix[tests.row])
     room = max(measured.spread, 1) if measured.scale == "log" else 1
     too_high, too_low = np.log(tests.low / expected), np.log(expected / tests.high)
     return (too_high > _UNLIKELY * room) | (too_low > _UNBELIEVABLE * room)

@@ -11,17 +11,13 @@ row with these columns, on the property's own scale (the logarithm, unless it is
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 import onnxruntime
 
 from service.concrete.catalogue import STRENGTH, Property
-from service.concrete.domain import MixDomain
-from service.core.arrays import Floats, Ints, Mask
-from service.core.variable import Variable
+from service.core.arrays import Floats
 from service.models.card import Target
 
 OUTPUTS = ("mean", "sd", "distance")
@@ -45,36 +41,19 @@ def to_scale(measured: Property, values: Floats) -> Floats:
         return np.log(values)
 
 
+def scale_limits(measured: Property) -> tuple[float, float]:
+    """What an estimate is held to. A slump cannot be negative, or more than the cone's height."""
+    is_linear = measured.scale == "linear"
+    return (measured.low, measured.high) if is_linear else (_LEAST_LOG, _GREATEST_LOG)
+
+
 def from_scale(measured: Property, values: Floats) -> Floats:
-    if measured.scale == "linear":  # a slump cannot be negative, or more than the cone's height
-        return np.minimum(np.maximum(values, measured.low), measured.high)
-    return np.exp(np.minimum(np.maximum(values, _LEAST_LOG), _GREATEST_LOG))
-
-
-@dataclass
-class Estimate:
-    """A normal distribution, on the property's scale, for one new test of each row."""
-
-    measured: Property
-    mean: Floats
-    sd: Floats
-    members: Floats  # a line for each of strength's: its own estimate, from the mix alone
-    domain_level: Ints  # `INSIDE`, `NEAR` or `OUTSIDE` the applicability domain
-    # The rows whose own result or breaks, or whose donor's, are too unlike the model to pass on.
-    is_suspect: Mask | bool = False
-    from_mix: Floats | None = None  # the mean before any breaks moved it
-
-    def in_unit(self) -> Floats:
-        """In the property's unit: the estimate, the interval's two ends, then each member."""
-        half_width = Z * self.sd
-        band = [self.mean, self.mean - half_width, self.mean + half_width]
-        return from_scale(self.measured, np.concatenate([band, self.members]))
+    held = np.clip(values, *scale_limits(measured))
+    return held if measured.scale == "linear" else np.exp(held)
 
 
 class Regressor:
-    def __init__(
-        self, measured: Property, inputs: Sequence[Variable], target: Target, graph: bytes
-    ) -> None:
+    def __init__(self, measured: Property, target: Target, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # more threads spin
         options.log_severity_level = 3  # errors only
@@ -88,13 +67,13 @@ class Regressor:
         self.measured, self.target = measured, target
         self.donor: str | None = target.parameters.get("donor")
         self.members = target.outputs[len(OUTPUTS) :]
-        self.domain = MixDomain(inputs, target.domain, target.parameters.get("ingredient_sets", []))
 
     def run(self, values: Floats) -> Floats:
         """From a line for each input to a line for each output."""
-        outputs = np.empty((len(self.target.outputs), values.shape[1]))
-        for start in range(0, values.shape[1], _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            feed = {"rows": np.ascontiguousarray(values[:, chunk].T)}
-            outputs[:, chunk] = self._session.run(["answers"], feed)[0].T
+        count = values.shape[1]
+        if 0 < count <= _CHUNK:
+            return self._session.run(["answers"], {"rows": values.T})[0].T
+        outputs = np.empty((len(self.target.outputs), count))
+        for start in range(0, count, _CHUNK):
+            outputs[:, start : start + _CHUNK] = self.run(values[:, start : start + _CHUNK])
         return outputs

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from service.core.answers import Answers, Note
-from service.core.arrays import Floats, Ints, labels, significant
+from service.core.arrays import Floats, Ints, Mask, labels, significant
 
 Domain = Literal["inside", "near", "outside"]
 INSIDE, NEAR, OUTSIDE = range(3)
@@ -28,41 +29,45 @@ class Range(BaseModel):
 
 
 class Ranges:
-    """The per-input part of a domain check."""
+    """The per-input part of a domain check, for one model or for several at once."""
 
-    def __init__(self, ranges: Sequence[Range]) -> None:
-        self.names = [r.name for r in ranges]
-        self._ranges = ranges
+    def __init__(self, names: Sequence[str], domains: Sequence[Sequence[Range]]) -> None:
+        """`names` are those of the values' lines. One that a domain leaves out has no limit."""
+        self._noted = {names.index(span.name): span for span in domains[0]}
         self._note = lru_cache(4096)(self._word)  # wording costs more than checking
-        edges = np.array([[r.near_low, r.low, r.high, r.near_high] for r in ranges])
-        self._near_low, self._low, self._high, self._near_high = edges.T[:, :, None]
+        # By domain, then by line, to stand beside the values.
+        edges = np.full((4, len(domains), len(names), 1), np.inf)
+        edges[:2] = -np.inf
+        for number, ranges in enumerate(domains):
+            for r in ranges:
+                edges[:, number, names.index(r.name), 0] = r.near_low, r.low, r.high, r.near_high
+        self._near_low, self._low, self._high, self._near_high = edges
 
-    def place(self, values: Floats, answers: Answers | None) -> Ints:
-        """Place each row (`values` has a line for each name) and note every input that strays."""
-        level = np.zeros(values.shape[1], dtype=np.intp)
+    def place(self, values: Floats, answers: Answers) -> Ints:
+        """Each row's level, with a line for each domain. Notes what strays from the first one."""
         stray = (values < self._low) | (values > self._high)
         if not np.count_nonzero(stray):
-            return level
+            return np.zeros((len(stray), values.shape[1]), dtype=np.intp)
         far = (values < self._near_low) | (values > self._near_high)
-        level[stray.any(axis=0)] = NEAR
-        level[far.any(axis=0)] = OUTSIDE
-        if answers is None:
-            return level
+        # Whatever is far also strays, so the two add up to `OUTSIDE`.
+        level = np.add(stray.any(axis=1), far.any(axis=1), dtype=np.intp)
+        if np.count_nonzero(level[0]):
+            self._note_strays(values, stray[0], far[0], answers)
+        return level
+
+    def _note_strays(self, values: Floats, stray: Mask, far: Mask, answers: Answers) -> None:
         for line in np.flatnonzero(stray.any(axis=1)).tolist():
-            rows = np.flatnonzero(stray[line])
-            span = self._ranges[line]
+            rows, span = np.flatnonzero(stray[line]), self._noted[line]
             value = values[line, rows]
             gaps = np.where(value < span.low, -1, 1) * significant(
                 np.maximum(span.low - value, value - span.high), 3
             )
-            for row, gap, is_far in zip(
-                rows.tolist(), gaps.tolist(), far[line, rows].tolist(), strict=True
-            ):
-                answers.attach(row, self._note(line, gap, is_far))
-        return level
+            notes = map(self._note, repeat(line), gaps.tolist(), far[line, rows].tolist())
+            for row, note in zip(rows.tolist(), notes, strict=True):
+                answers.attach(row, note)
 
     def _word(self, line: int, gap: float, is_far: bool) -> Note:
-        span = self._ranges[line]
+        span = self._noted[line]
         return {
             "code": "outside_range" if is_far else "near_range",
             "message": f"{span.name} is {'below' if gap < 0 else 'above'} the range that the model "

@@ -5,7 +5,8 @@ from typing import Any
 
 from service.concrete.catalogue import AGE, MASS_SUFFIX, MIX_ID, PROPERTIES, PROPERTY, STRENGTH
 from service.concrete.estimate import is_null
-from service.concrete.predictor import BAND, STRENGTH_CONFORMITY, verdict_columns
+from service.concrete.estimates import BAND
+from service.concrete.predictor import STRENGTH_CONFORMITY, verdict_columns
 from service.concrete.request import StrengthRequest, collect
 from service.concrete.specification import Spec
 from service.core.labels import REFERENCE

@@ -50,7 +50,7 @@ class GroutabilityPredictor:
         base, sentences = rulebook.read(files[rulebook.RULES_FILE])
         self.judge = Judge(card, base)
         self._reasons = Reasons(card, self.judge)
-        self._ranges = Ranges(card.domain)
+        self._ranges = Ranges(case.INPUTS, [card.domain])
         # By whether the case has ranges, then by rule, then by whether that holds fully.
         self._rule_words = np.array(
             [
@@ -126,7 +126,7 @@ class GroutabilityPredictor:
 
         if placement is not None:
             x = placement.nearest
-            level = self._ranges.place(x, answers)
+            (level,) = self._ranges.place(x, answers)
             at_least_near(placement.may_stray & (level == INSIDE), notes.RANGE_STRAYS)
             at_least_near(placement.excused & ~placement.may_be_outside, notes.BEYOND_TRIALS)
         if not self.judge.is_starter:

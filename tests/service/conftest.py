@@ -63,7 +63,7 @@ def with_known_law():
         def estimate(rows, answers=None):
             estimates = fitted(rows, answers)
             for name, (mean, sd) in law(rows).items():
-                estimates[name].mean, estimates[name].sd = mean, np.full(len(rows), sd)
+                estimates[name].mean[:], estimates[name].sd[:] = mean, sd
             return estimates
 
         model.predictor.estimate = estimate

@@ -6,8 +6,9 @@ import numpy as np
 
 from service.concrete import mix
 from service.concrete.catalogue import AGE
+from service.concrete.estimates import BAND
 from service.concrete.inputs import decoded
-from service.concrete.predictor import BAND, verdict_columns
+from service.concrete.predictor import verdict_columns
 from service.core.arrays import Floats, Mask
 from service.core.variable import Variable
 from service.models.model import Model

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.stats import f as fisher
 
 from service.concrete.catalogue import PROPERTY, STRENGTH, Property
-from service.concrete.predictor import BAND
+from service.concrete.estimates import BAND
 from service.concrete.regressor import CONFIDENCE
 from service.core.answers import Note
 from service.core.arrays import Floats, Ints, Texts
