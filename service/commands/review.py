@@ -110,7 +110,7 @@ def _tell(reviewed: ReviewedRun) -> None:
         _tell_acceptance(found)
     _list("Void", _said(findings["void"]))
     if findings["results_checked"]:
-        drift = f"Drift (a false alarm at most once in {findings['false_alarm_interval']} results)"
+        drift = f"Drift (about 1 false alarm in {findings['false_alarm_interval']} results)"
         _list(drift, _said(findings["drift"]), otherwise="none found")
         _list("Outliers", _said(summary.outliers(findings)), otherwise="none found")
     else:
@@ -131,6 +131,10 @@ def _tell_acceptance(found: Acceptance) -> None:
     if found["specimens"]["tested"]:
         ages = sorted({age for group in found["groups"] if (age := group["age_days"])})
         at = f" at {', '.join(f'{age:g}' for age in ages)} days" if ages else ""
+        if at and any(
+            found["groups"][one["group"]]["basis"] != "set" for one in found["set_results"]
+        ):
+            at += " or later"
         each, sets = found["specimens"], found["sets"]
         say(f"  Specimens within the limits{at}: {_within(each)}.")
         say(f"  Sets whose mean is within them: {_within(sets)}.")

@@ -72,7 +72,7 @@ class Result(NamedTuple):
 
     batch: Batch
     specimen: str  # its kind, such as "100 mm cube" or "core"; empty if that is not stated
-    specimen_id: str
+    specimen_id: str  # empty for a test of the fresh mix, which is of no specimen
     age_days: float | None  # None for a test of the fresh mix, or if no age is given yet
     measured: Property
     value: float | None  # in the property's unit, after any correction; None until it is tested
@@ -201,8 +201,8 @@ def results_in(rows: Rows, lines: Sequence[int] | None = None) -> list[Result]:
     tests = _tests(_corrected(rows) if CORRECTION.name in rows else rows)
     return [
         Result(
-            batches[row], kinds[row], ids[row], age, measured, value, bound, void[row],
-            remarks[row], row, field, lines[row], curing[row], limits[row],
+            batches[row], kinds[row], ids[row] if measured.ages else "", age, measured, value,
+            bound, void[row], remarks[row], row, field, lines[row], curing[row], limits[row],
         )
         for row, field, measured, age, value, bound in sorted(tests, key=itemgetter(0))
     ]  # fmt: skip

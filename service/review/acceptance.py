@@ -8,9 +8,14 @@ is the sets of one mix, kind and pair of limits. Sets cast before the period fee
 and count for their location; everything else is of the period alone. `Figure.against` says where a
 result or a mean lies: within, below, above, or uncertain where it is a bound such as <1e-10.
 
-A test is at its age if it is within the rule's tolerance of it, or else within 10%. Earlier ones
-are not judged. A batch is lacking if it has specimens but no set at that age, or a row of that set
-is blank. An empty cell beside other results on its line is no specimen.
+Limits are for 28 days unless another age is stated. A test is at that age if it is within the
+rule's tolerance of it, or else within 10%. Earlier ones are not judged, and any after it are later
+results. A batch is lacking if it has specimens but no set at that age (it was tested late, if it
+has a later result), or if a row of that set is blank. An empty cell beside other results on its
+line is no specimen, so it can only make a set short.
+
+A rule `is_stated` if it has a share, a floor, a ceiling or a moving average, or says what the
+limits apply to. Clauses on ages and sampling alone do not make it so.
 """
 
 from collections import Counter, defaultdict
@@ -304,7 +309,10 @@ def limits_with_no_result(tests: Tests, batches: Sequence[CastBatch]) -> Iterato
 
 
 def unsound_sets(tests: Tests) -> Iterator[OpenPoint]:
-    """A set must have enough specimens, void ones included, and they must agree."""
+    """A set must have enough specimens, void ones included, and they must agree.
+
+    Unless the rule says how many, two are enough where most sets have several, and otherwise one.
+    """
     several = sum(len(one.specimens) + one.void > 1 for one in tests.sets)
     usual = 2 if tests.measured.ages and several > len(tests.sets) / 2 else 1
     fewest, widest = tests.rule.min_specimens or usual, tests.rule.max_range_pct

@@ -74,18 +74,22 @@ def _check_period(period: Period, dates: Sequence[date]) -> None:
 
 
 def _without_repeats(results: list[Result]) -> list[Result]:
-    """A register repeats a batch's slump, and its breaks, on each of the batch's rows."""
+    """A register repeats a batch's slump, and its breaks, on each of the batch's rows.
+
+    A void specimen's row does not void a slump that stands on a sound row too.
+    """
     if not any(one.field == BREAKS or not one.measured.ages for one in results):
         return results
     rows_of_test: dict[Hashable, dict[int, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for one in results:
-        kind = one.kind if one.measured.ages else ""
-        test = one.measured.name, kind, one.age_days, one.value, one.bound, one.void
+        specimen = (one.kind, one.void) if one.measured.ages else None
+        test = one.measured.name, specimen, one.age_days, one.value, one.bound
         rows_of_test[test][one.row].append(one)
     kept = []
     for rows in rows_of_test.values():
         own = [row for row in rows.values() if row[0].field != BREAKS and row[0].measured.ages]
-        kept += [one for row in own or [max(rows.values(), key=len)] for one in row]
+        for row in own or [max(rows.values(), key=lambda row: (not row[0].void, len(row)))]:
+            kept += row
     return sorted(kept, key=lambda one: one.row)
 
 

@@ -17,10 +17,12 @@ from service.review.forecast.batches import forecast_batches
 from service.review.mixes import Mixes
 from service.review.register import Register, checked_results
 from service.review.terms import Terms
+from service.review.verdict import Verdict
 
 
 class Review(NamedTuple):
     terms: Terms
+    verdict: Verdict
     findings: Findings
     answers: Answers  # for each row
     control: Control
@@ -89,4 +91,4 @@ def review(model: Model, register: Register, terms: Terms, extrapolate: bool) ->
     }
     answers.columns |= columns.of_control(len(register.rows), charted)
     answers.columns |= columns.of_findings(len(register.rows), verdict, found)
-    return Review(terms, found, answers, charted)
+    return Review(terms, verdict, found, answers, charted)

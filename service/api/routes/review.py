@@ -167,7 +167,7 @@ class ReviewedResult(TypedDict):
 
 
 class Reviewed(Findings):
-    """With no drift, false alarms are `false_alarm_interval` or more results apart on average."""
+    """With no drift, false alarms come about once in `false_alarm_interval` results, or less."""
 
     results: list[ReviewedResult]
     model: Provenance

@@ -4,7 +4,7 @@ import re
 from operator import itemgetter
 from typing import Any
 
-from service.concrete.catalogue import STRENGTH
+from service.concrete.catalogue import SPECIMEN_ID, STRENGTH
 from service.models.task import Task
 from service.reading import roles
 from service.reports import printing
@@ -24,6 +24,7 @@ _NOTES_FOR_A_CLIENT = (
     "lines_judged_alone", "reference_not_a_batch", "undated_rows",
     "spec_age_assumed", "limit_unlike_results", "short_run", "charted_by_day",
 )  # fmt: skip
+_OF_A_SET = ("set_mean", "moving_average", "later_result", "late_test", "wide_range", "short_set")
 # In the reader's remarks: a heading of the user's own, in quotes, or else a field's name.
 _QUOTED_OR_FIELD = re.compile(r'"[^"]*"|\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b')
 _STATUSES = {
@@ -65,8 +66,9 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
         charts_left_out=left_out,
         notes=notes,
         identities=summary.identities(reviewed, file_name),
-        has_labels=bool(reviewed.sheet and reviewed.sheet.carried),
-        carried=lambda named: _carried(reviewed, named),
+        carried=_Labels(reviewed).of,
+        # Where each row is a numbered specimen, its labels say nothing of the batch's slump.
+        has_specimen_ids=SPECIMEN_ID.name in reviewed.register.rows.labels,
         statuses=_STATUSES,
         words=summary,
         most_lines=_MOST_LINES,
@@ -105,12 +107,32 @@ def _open_points(reviewed: ReviewedRun) -> list[dict[str, Any]]:
     return sorted(points, key=lambda point: point["code"] == "not_yet_due")
 
 
-def _carried(reviewed: ReviewedRun, named: Named) -> str:
+class _Labels:
     """What the file's own columns of labels say of a result, such as a core's depth."""
-    row, columns = named["index"], reviewed.sheet.carried if reviewed.sheet else {}
-    if row is None or named.get("code") == "required_share":  # a share is of no one row
-        return ""
-    return "; ".join(f"{heading}: {texts[row]}" for heading, texts in columns.items() if texts[row])
+
+    def __init__(self, reviewed: ReviewedRun) -> None:
+        self._columns = reviewed.sheet.carried if reviewed.sheet else {}
+        self._set_of_row = {
+            specimen.row: one
+            for assessment in (reviewed.review.verdict.properties if self._columns else ())
+            for one in (*assessment.tests.sets, *assessment.tests.later)
+            for specimen in one.specimens
+            if len(one.specimens) > 1
+        }
+
+    def of(self, named: Named) -> str:
+        """A set is named by its first row, but has the labels of all its specimens."""
+        row = named["index"]
+        if row is None or named.get("code") == "required_share":  # a share is of no one row
+            return ""
+        is_of_set = "specimens" in named or named.get("code") in _OF_A_SET
+        whole = self._set_of_row.get(row) if is_of_set else None
+        rows = [specimen.row for specimen in whole.specimens] if whole else [row]
+        said = {
+            heading: ", ".join(dict.fromkeys(texts[at] for at in rows if texts[at]))
+            for heading, texts in self._columns.items()
+        }
+        return "; ".join(f"{heading}: {text}" for heading, text in said.items() if text)
 
 
 def _forecast_charts(findings: Findings) -> list[Chart]:

@@ -22,7 +22,7 @@ from service.review.control.specimens import FINEST_SD, SMALLEST_GROUP, Specimen
 Kind = Literal["off_model", "change"]
 Direction = Literal["weaker", "stronger"]
 
-FALSE_ALARM_INTERVAL = 300  # results; the limits below keep the mean interval above this
+FALSE_ALARM_INTERVAL = 300  # results; the limits below keep the mean interval near this or above it
 _FEWEST_DEGREES = SMALLEST_GROUP - 2  # of freedom, in the batches before the last of such a group
 _LARGEST_SCORE = 3.0  # scores are winsorised here, so that no single result raises an alarm
 

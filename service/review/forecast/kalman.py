@@ -27,9 +27,8 @@ _SPELL_DAYS = 3.0  # what a day's batches share (a delivery, a technician) is go
 # The first guess for a plant of middling roughness, which counts as two results.
 _NOISE_SD = 0.05
 _NOISE_MEMORY = 60  # results: enough to fix a deviation to 10%
-_FORGETTING = (
-    0.99  # of each filter's record, with each result: the default of Raftery's package dma
-)
+# Of each filter's record, with each result. It is the default of R's package dma.
+_FORGETTING = 0.99
 # When early strength shifts, growth may shift by this share of it, for the plant or the one mix.
 # A cement that is only slower has a share of 1, and one that is weaker throughout has 0.
 _PLANT_SHIFT, _MIX_SHIFT = 0.4, 0.2

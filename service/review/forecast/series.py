@@ -37,7 +37,7 @@ class Forecast(NamedTuple):
     def _chance_below(self, mpa: float) -> float:
         """Student's t in log strength, since test results have heavier tails than the normal.
 
-        With 6 degrees of freedom it has this closed form (Abramowitz and Stegun, 26.7.4).
+        With 6 degrees of freedom its distribution function has this closed form.
         """
         if mpa <= 0:
             return 0.0

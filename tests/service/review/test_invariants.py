@@ -206,16 +206,24 @@ def test_a_wide_sheet_and_the_command_give_it_too(client, groutwall, tmp_path, t
     assert answer["verdict"]["message"] in done.stderr
 
 
-@settings(max_examples=200)
-@given(registers(), RULES, st.data())
-def test_a_worse_result_never_lifts_a_failure(client, trucks, rule, data):
+WORSE = {
+    "min_mpa": lambda mpa: [0.9 * mpa, 0.1 * mpa, 0.001, 0, f"<{mpa}"],
+    "max_mpa": lambda mpa: [1.1 * mpa, 10 * mpa, 1000 * mpa, f">{mpa}"],  # as a slip would be
+}
+
+
+@settings(max_examples=300)
+@given(registers(), RULES, st.sampled_from(list(WORSE)), st.data())
+def test_a_worse_result_never_lifts_a_failure(client, trucks, rule, limit, data):
+    if limit == "max_mpa":
+        rule.pop("specimen_min", None)
+
     def outcome(rows):
-        spec = {"min_mpa": 2.2, "rules": {"strength_mpa": rule}}
+        spec = {limit: 2.2, "rules": {"strength_mpa": rule}}
         return gist(client.post(ROUTE, json={"results": rows, "spec": spec}).json())[0]
 
     rows = long_rows(trucks)
     before = outcome(rows)
     row = data.draw(st.sampled_from([row for row in rows if "strength_mpa" in row]))
-    mpa = row["strength_mpa"]
-    row["strength_mpa"] = data.draw(st.sampled_from([0.9 * mpa, 0.1 * mpa, 0.001, 0, f"<{mpa}"]))
+    row["strength_mpa"] = data.draw(st.sampled_from(WORSE[limit](row["strength_mpa"])))
     assert before != "not_accepted" or outcome(rows) == "not_accepted"

@@ -78,6 +78,15 @@ def test_a_result_dated_after_the_day_of_the_review_is_awaited_and_named(ask):
     assert codes(ask(later, spec=MINIMUM, as_of="2026-04-05")) == ["after_review"]
 
 
+def test_a_void_cube_does_not_void_the_slump_on_its_row(ask):
+    cubes = truck(1, 1.1, void=True, specimen_id="C1") + truck(1, 2.4, specimen_id="C2")
+    spec = MINIMUM | {"limits": {"slump_mm": {"max": 220}}}
+    answer = ask([cube | {"slump_mm": 240} for cube in cubes], spec=spec)
+    assert [one["property"] for one in answer["void"]] == ["strength_mpa"]
+    (slump,) = answer["acceptance"][1]["set_results"]
+    assert (slump["in_spec"], slump["specimen_id"]) == ("above", None)
+
+
 def test_a_batch_is_what_its_rows_state(ask):
     results = truck(1, 2.4) + truck(1, 2.5, reference="t\N{NO-BREAK SPACE}1", specimen_id="2")
     results += [{"reference": "T1", "strength_mpa": 2.6}]

@@ -167,3 +167,12 @@ def test_the_list_of_sets_marks_each_figure_that_is_beyond_its_own_limit(client)
     page = client.post(ROUTE, params=query, content=body).text
     # A's lowest and its mean, then B's lowest and the average of both sets
     assert re.findall(r'<td class="below">([\d.]+)<', page) == ["1.60", "1.70", "1.70", "1.85"]
+
+
+def test_a_set_has_the_labels_of_all_its_specimens_and_a_slump_has_none_of_theirs(client):
+    body = "Batch,Cube No,Age,UCS (MPa),Slump,Press\nA,C1,28,1.8,200,north\nA,C2,28,1.6,200,south"
+    limits = ["spec_min_mpa=2", "spec_min_slump_mm=180"]
+    query = {"format": "html", "set": limits, "column": "Press=label"}
+    page = client.post(ROUTE, params=query, content=body).text
+    labels = re.findall(r">([^<]*Press: [^<]*)<", page)
+    assert labels == ["Press: north, south", "C1, C2; Press: north, south"]
