@@ -37,7 +37,7 @@ def _stated(chance: float) -> float:
 
 
 def _band(forecast: Forecast) -> ForecastBand:
-    predicted, lower, upper = (rounded(mpa, _FORECAST_DIGITS) for mpa in forecast[:3])
+    predicted, lower, upper = (rounded(mpa, _FORECAST_DIGITS) for mpa in forecast)
     return {"predicted_mpa": predicted, "lower_mpa": lower, "upper_mpa": upper}
 
 
@@ -112,7 +112,7 @@ def early_warnings(
         (forecast, latest, age_days, window), (risk, side) = awaited_set, awaited_set.risk
         if risk >= WARNING_CHANCE:
             chance = _stated(risk)
-            predicted, lower, upper = map(figure, forecast[:3])
+            predicted, lower, upper = map(figure, forecast)
             detail = (
                 f"heading for {predicted} MPa at {age_days:g} days ({lower} to {upper}); the "
                 f"chance of falling {side} the limits is about {chance:.0%}."
@@ -123,7 +123,7 @@ def early_warnings(
                 "age_days": age_days,
                 "side": side,
                 "chance": chance,
-                "conformity": Figure(*forecast[:3]).against(window),
+                "conformity": Figure(*forecast).against(window),
                 "domain": domains[latest.row],
             }
 

@@ -60,9 +60,8 @@ def forecast_register(series: Sequence[Series], age_days: float) -> RegisterFore
     bounds = np.exp([found.mean, found.mean - half, found.mean + half])
     awaiting: dict[int, Forecast] = {}
     checked: dict[int, Forecast] = {}
-    for at, predicted, lower, upper in zip(index, *bounds.tolist(), strict=True):
-        forecast = Forecast(predicted, lower, upper, tuple(sorted(from_ages.get(at, ()))))
-        (checked if at in measured else awaiting)[at] = forecast
+    for at, band in zip(index, bounds.T.tolist(), strict=True):
+        (checked if at in measured else awaiting)[at] = Forecast(*band)
     return RegisterForecast(awaiting, checked, *_score(bounds, actual, ~np.isnan(actual)))
 
 

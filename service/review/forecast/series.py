@@ -26,7 +26,6 @@ class Forecast(NamedTuple):
     predicted_mpa: float
     lower_mpa: float
     upper_mpa: float
-    from_ages: tuple[float, ...]  # of the batch's own breaks; none if it rests on the mix's level
 
     def chance_between(self, least: float | None, most: float | None) -> float:
         """The chance that the set's mean is within the limits. None is no limit."""

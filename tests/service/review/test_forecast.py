@@ -42,8 +42,7 @@ def test_a_first_break_is_carried_by_the_ageing_law_as_worked_by_hand():
     # for season 0.001850, spell 0.000455 and mix 0.006542; noise 2 x 0.05^2. In all, 0.04995.
     forecast = next_batch([], {7: [2.0, 2.0]})
     half = 1.645 * math.sqrt(0.04995)
-    assert forecast[:3] == pytest.approx(2 * np.exp(0.38534 + np.array([0, -half, half])), 1e-4)
-    assert forecast.from_ages == (7,)
+    assert forecast == pytest.approx(2 * np.exp(0.38534 + np.array([0, -half, half])), 1e-4)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +56,7 @@ def test_with_no_history_the_interval_spans_ordinary_and_plastic_concrete(early,
 
 def test_chances_are_those_of_students_t():
     # From tables for 6 degrees of freedom: 0.718, 1.943 and 3.143 at 75%, 95% and 99%.
-    forecast = Forecast(1.0, math.exp(-0.1943), math.exp(0.1943), (7,))
+    forecast = Forecast(1.0, math.exp(-0.1943), math.exp(0.1943))
     assert forecast.chance_between(None, math.exp(0.0718)) == pytest.approx(0.75, abs=1e-3)
     assert forecast.chance_between(math.exp(-0.3143), None) == pytest.approx(0.99, abs=1e-4)
     assert forecast.chance_between(*forecast[1:3]) == pytest.approx(0.9, abs=1e-4)
@@ -80,7 +79,6 @@ def test_any_pair_of_ages_is_learnt(ratios, target):
     forecast = next_batch(plant(ratios=ratios), breaks, target)
     assert forecast.predicted_mpa == pytest.approx(2 * ratios[target], rel=0.03)
     assert width(forecast) < 0.2
-    assert forecast.from_ages == tuple(sorted(breaks))
 
 
 def test_a_neighbouring_age_shares_the_history():
@@ -93,7 +91,6 @@ def test_a_batch_with_no_break_needs_its_mixs_history_or_a_model():
     history = plant()
     forecast = next_batch(history, {})
     assert forecast.predicted_mpa == pytest.approx(3.4, rel=0.05)
-    assert forecast.from_ages == ()
     assert width(forecast) > width(next_batch(history, {7: [2.0, 2.0]}))
     assert next_batch(plant(ratios={28: 1.7}), {}).predicted_mpa == pytest.approx(3.4, rel=0.05)
     assert next_batch(history, {}, mix="B") is None
@@ -198,13 +195,14 @@ def test_a_checked_forecast_is_the_one_that_was_made_on_the_day(seed):
     checked = forecast_register(register, 28).checked
     assert len(checked) > 50
     for at, forecast in list(checked.items())[::2]:
-        today = register[at].cast_day + max(forecast.from_ages, default=0)
+        early = [age for age in register[at].strengths if age < 28]
+        today = register[at].cast_day + max(early, default=0)
         then = [
             replace(one, strengths={a: v for a, v in one.strengths.items() if cast + a <= today})
             for one in register
             if (cast := one.cast_day) <= today
         ]
-        assert forecast_register(then, 28).awaiting[at][:3] == pytest.approx(forecast[:3])
+        assert forecast_register(then, 28).awaiting[at] == pytest.approx(forecast)
 
 
 def test_the_self_check_reports_the_error_and_coverage_of_its_forecasts():
