@@ -15,6 +15,7 @@ from service.reading.options import Purpose
 from service.reading.questions import Answer, Question
 from service.reading.sheet import read_file
 from service.reading.suggest.brief import Brief
+from service.reading.table import place_of
 from service.tasks import TASKS, open_store
 
 _RECORDS_SHOWN, _ERRORS_SHOWN = 5, 10
@@ -72,7 +73,10 @@ def _tell(found: Inspection) -> None:
     for record in found["records"][:_RECORDS_SHOWN]:
         say(f"{record['place']}: " + ", ".join(f"{k}={v}" for k, v in record["fields"].items()))
     for fault in found["errors"][:_ERRORS_SHOWN]:
-        say(f"Error in row {fault['row']}: {fault['heading'] or 'the row'} {fault['message']}")
+        is_across = (found["layout"] or {}).get("records") == "across"
+        place = place_of(fault["row"], fault["tab"], is_across)
+        parts = f"Error in {place}", fault["heading"], fault["message"]
+        say(": ".join(filter(None, parts)))
     if found["error"] and not found["questions"]:
         say(found["error"])
     tell_questions([

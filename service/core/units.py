@@ -5,7 +5,7 @@ _PSI_IN_KPA = 0.45359237 * 9.80665 / 0.0254**2 / 1000
 _IN_KPA = {
     "mpa": 1e3, "n/mm2": 1e3, "kpa": 1.0, "psi": _PSI_IN_KPA, "kg/cm2": 98.0665, "gpa": 1e6,
     "kn/m2": 1.0, "mn/m2": 1e3, "kn/mm2": 1e6, "megapascals": 1e3, "pa": 1e-3, "bar": 100.0,
-    "ksi": 1000 * _PSI_IN_KPA, "kgf/cm2": 98.0665, "ksc": 98.0665,
+    "ksi": 1000 * _PSI_IN_KPA, "kgf/cm2": 98.0665, "ksc": 98.0665, "dan/cm2": 100.0,
 }  # fmt: skip
 _IN_UM = {
     "um": 1.0,

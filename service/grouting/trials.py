@@ -17,10 +17,13 @@ _NEITHER = (
 )
 
 
+def outcome_of(word: str) -> str:
+    """Either "yes" or "no", or empty text for a word that is neither."""
+    return _OUTCOMES.get(word.lower(), "")
+
+
 def outcomes(rows: Rows) -> Texts:
-    """Each row's "yes" or "no", and empty text where its word is neither."""
-    words = rows.label(OUTCOME.name)
-    return np.array([_OUTCOMES.get(word.lower(), "") for word in words], dtype=object)
+    return np.array([*map(outcome_of, rows.label(OUTCOME.name))], dtype=object)
 
 
 def check_trials(rows: Rows) -> None:

@@ -72,7 +72,9 @@ def _columns(records: Records) -> list[str]:
         spec = column.spec
         if spec.role in UNREAD or records.variable(spec.role) in OF_A_SIEVE_SHEET:
             continue
-        if isinstance(spec, Fixed) and (spec.source != "value" or spec.title_cell):
+        if isinstance(spec, Fixed) and spec.title_cell:
+            said.append(f'Used {spec.role} of {spec.value}, as in "{listed([spec.title_cell])}".')
+        elif isinstance(spec, Fixed) and spec.source != "value":
             origin = "each tab's name" if spec.source == "tab" else "the title"
             said.append(f"Took {spec.role} from {origin}: {listed(column.cells.texts(), 3)}.")
         elif not isinstance(spec, Fixed):

@@ -20,7 +20,7 @@ from service.reading.apply.units import usual_units
 from service.reading.layout import UNREAD
 from service.reading.options import ReadOptions
 from service.reading.questions import Question, QuestionsError
-from service.reading.roles import READING
+from service.reading.roles import READING, is_concrete
 from service.reading.sheet import Sheet, sheet_of
 from service.reading.sources.grid import text_of
 from service.reading.sources.pages import Page
@@ -160,10 +160,10 @@ class Inspection(TypedDict):
 def inspect(data: bytes, brief: Brief, tasks: Mapping[str, Task]) -> Inspection:
     """Only a file past a limit, or a faulty layout, raises an error. Any other is in the answer."""
     report = Inspection(
-        ok=False, error=None, kind="table", task=None, layout=None, layout_name=None,
-        layout_sha256=None, layout_is_saved=False, questions=[], tabs=[], grids=[], counts={},
-        columns=[], fields=_fields(brief), missing=[], remarks=[], row_count=0, rows=[], records=[],
-        rows_in_error=0, errors=[], lasting_layout=None,
+        ok=False, error=None, kind=opening.kind_of(data), task=None, layout=None,
+        layout_name=None, layout_sha256=None, layout_is_saved=False, questions=[], tabs=[],
+        grids=[], counts={}, columns=[], fields=_fields(brief), missing=[], remarks=[], row_count=0,
+        rows=[], records=[], rows_in_error=0, errors=[], lasting_layout=None,
     )  # fmt: skip
     questions: Sequence[Question] = ()
     try:
@@ -186,14 +186,16 @@ def inspect(data: bytes, brief: Brief, tasks: Mapping[str, Task]) -> Inspection:
 
 
 def likeliest_task(data: bytes, tasks: Mapping[str, Task], first: Task | None = None) -> str | None:
-    """The one for which most of the file's columns are fields, other than labels."""
+    """The one for which the file gives the most fields, other than labels."""
+    if opening.kind_of(data) == "ags":
+        return next(name for name, task in tasks.items() if not is_concrete(task))
     counts = {}
     for task in sorted(tasks.values(), key=lambda task: task is not first):
         with suppress(InputError):
             found = opening.open_file(data, brief := Brief(task, "predict", ReadOptions()))
             if isinstance(found, Table):
                 return task.name
-            roles = [column.role for column in found.layout.columns if column.role not in UNREAD]
+            roles = found.layout.roles()
             counts[task.name] = sum(brief.variable(role).role != "label" for role in roles)
     best = max(counts, key=counts.__getitem__, default=None)
     return best if best and counts[best] else None

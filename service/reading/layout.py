@@ -119,6 +119,9 @@ class Layout(_Part):
     terms: dict[_Text, _Text] = Field(
         default={}, description="Cells' texts, and what each is read as"
     )
+    voided_by: dict[_Text, bool] = Field(
+        default={}, description="Remarks, and whether each makes the results of its row void"
+    )
     readings: Readings = ""
     sieve_unit: SieveUnit = ""
     mixes: "Layout | None" = Field(

@@ -21,6 +21,12 @@ from service.reading.table import Cells, Table
 from service.reading.words import listed
 
 
+def kind_of(data: bytes) -> str:
+    """As far as its first bytes show: "table", "ags", or what else it is."""
+    is_ags = not pages.is_workbook(data) and ags_groups.is_ags(data)
+    return pages.other_kind(data) or ("ags" if is_ags else "table")
+
+
 def open_file(data: bytes, brief: Brief) -> Suggestion | Table:
     pages.refuse_if_no_table(data)
     source, groups = None, None

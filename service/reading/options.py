@@ -19,7 +19,7 @@ _OF_THE_LAYOUT = (
 _ROWS = {"leave_out": "these", "end_at": "onward", "keep": "none"}
 READ_KEYS = (
     *_OF_THE_LAYOUT, *_ROWS, "skip_tab", "tabs", "term", "date_format", "year", "fill_down",
-    "title", "tab_name",
+    "title", "tab_name", "void", "valid",
 )  # fmt: skip
 _SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 
@@ -56,6 +56,8 @@ class ReadOptions:
         if self.sheet:
             stated["tab"] = self.sheet
         terms = dict(text.rpartition("=")[::2] for text in self.said("term"))
+        remarks = {text: key == "void" for key in ("void", "valid") for text in self.said(key)}
+        stated["voided_by"] = layout.voided_by | remarks
         try:
             rules = [
                 LeaveOut(text=text, rows=rows)  # type: ignore[arg-type]

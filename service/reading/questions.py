@@ -30,6 +30,8 @@ SENTENCES = {
     "size_missing": 'Column "{heading}" holds failure loads. What size are the specimens?',
     "volume_missing": 'Column "{heading}" is the weight in a load. How many m3 is a load?',
     "concentration_missing": 'Column "{heading}" is slurry. What share of it is bentonite?',
+    "outcome_unclear": 'Does "{text}" in column "{heading}" mean that the grout went in?',
+    "void_unclear": 'Does the remark "{text}" in column "{heading}" make its result void?',
     "percent_format": 'Column "{heading}" may be formatted as percentages, which this kind of '
                       "workbook does not show. Save it as XLSX.",
     # of the sheet

@@ -75,7 +75,7 @@ class Sheet:
 
     @property
     def open_headings(self) -> list[str]:
-        return [question.heading for question in self.questions if question.heading]
+        return [*dict.fromkeys(q.heading for q in self.questions if q.heading)]
 
     @property
     def replaced(self) -> list[str]:
@@ -214,6 +214,8 @@ def _can_wait(question: Question, purpose: Purpose) -> bool:
 
     A review goes on, since a failure stands whatever that column holds, but it accepts nothing.
     """
+    if question.code == "void_unclear":
+        return purpose == "review"
     if "has_numbers" not in question.fields:
         return False
     return purpose == "review" or (purpose == "predict" and not question.fields["has_numbers"])

@@ -5,9 +5,10 @@ import numpy as np
 from service.concrete.catalogue import AGE, BREAK_AGE, BREAK_STRENGTH, CATALOGUE, PROPERTY, STRENGTH
 from service.core.arrays import Floats
 from service.reading.derive.values import Values
+from service.reading.grading.readings import parse_numbers
 from service.reading.layout import STATED, Fixed
 from service.reading.reshape import Shaped
-from service.reading.roles import LOAD, RESULT_AGE
+from service.reading.roles import LOAD, READING, RESULT_AGE
 from service.reading.sources.grid import Cell
 from service.reading.table import Table
 
@@ -31,7 +32,10 @@ def table_of(
         if is_wide and spec.role in _OF_A_SPECIMEN:
             continue
         cells: list[Cell] | None = None
-        if (stated := values.stated.get(column)) is not None:
+        stated = values.stated.get(column)
+        if spec.role == READING.name:
+            stated = parse_numbers(column.cells, mark=records.layout.decimal_mark)[0]
+        if stated is not None:
             # The answer keeps ditto marks and bounds as they were typed.
             is_as_typed = column.typed.codes != column.cells.codes
             is_as_typed |= column.typed.map(lambda cell: str(cell).lstrip()[:1] in ("<", ">"))

@@ -80,6 +80,8 @@ class Frame:
         """
         rows = [self._with_merges(row) for row in range(top, min(top + count, len(self.codes)))]
         width = min(self.codes.shape[1], MAX_COLUMNS + 1)
+        for merge in self.merged_into(top) if rows else ():
+            rows[0][merge.column] = self.texts(merge.top)[merge.column]
         for level, row in enumerate(rows[:-1]):
             for at in () if self._wide_merges[top + level] else range(1, width):
                 is_same_group = all(upper[at] == upper[at - 1] for upper in rows[:level])
@@ -93,6 +95,15 @@ class Frame:
             seen[key := key_of(text)] += 1
             headings.append(Heading(text if seen[key] == 1 else f"{text} #{seen[key]}", tiers, at))
         return headings
+
+    def merged_into(self, row: int) -> list[Merge]:
+        """The cells of higher rows that reach down into this one."""
+        return [merge for merge in self._tall_merges if merge.top < row <= merge.bottom]
+
+    @cached_property
+    def _tall_merges(self) -> list[Merge]:
+        last = self.head().stop
+        return [m for m in self.merges if m.top < min(m.bottom, last) and m.column <= MAX_COLUMNS]
 
     def _with_merges(self, row: int) -> list[str]:
         texts = list(self.texts(row))

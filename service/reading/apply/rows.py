@@ -14,6 +14,7 @@ from service.reading.words import LONGEST_HEADING, key_of
 RECORD, BLANK, HEADER, NOTE, UNFILLED = "", "blank", "repeated header", "note", "nothing to read"
 
 _SENTENCE_WORDS = 4  # the name of a batch or a panel has fewer
+_FEWEST_NUMBERED = 5  # columns; a shorter 1, 2, 3 might be a record
 
 
 def reasons(block: Block, layout: Layout, roles: Mapping[int, str], results: set[int]) -> Texts:
@@ -67,8 +68,12 @@ def leave_their_rows_out(cells: Cells, reasons: Texts) -> Mask:
 
 
 def repeats_header(block: Block) -> Mask:
-    repeats = np.zeros(len(block.body), dtype=bool)
-    for row in block.frame.codes[block.top : block.top + block.count]:
+    """A line that numbers the columns 1, 2, 3, as a printed journal has, is part of the header."""
+    repeats, end = np.zeros(len(block.body), dtype=bool), block.top + block.count
+    under = [*filter(None, block.frame.texts(end))] if len(block.body) and block.count else []
+    count = max(len(block.headings), _FEWEST_NUMBERED)
+    is_numbering = under == [str(at + 1) for at in range(count)]
+    for row in block.frame.codes[block.top : end + is_numbering]:
         repeats |= (block.body == row).all(axis=1)
     return repeats
 

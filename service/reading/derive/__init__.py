@@ -8,12 +8,15 @@ results     each test result, with its age
 
 import numpy as np
 
-from service.concrete.catalogue import CAST_DATE, PROPERTY, SPEC_AGE
+from service.concrete.catalogue import CAST_DATE, PROPERTY, SPEC_AGE, VOID
+from service.core.labels import REMARKS
 from service.reading import roles
 from service.reading.apply.records import Records
 from service.reading.derive import masses, results
 from service.reading.derive.values import Values
 from service.reading.layout import UNREAD
+from service.reading.sources.grid import text_of
+from service.reading.words import LONGEST_HEADING, key_of
 
 
 def derive(records: Records, means_first: bool = False) -> Values:
@@ -35,7 +38,20 @@ def derive(records: Records, means_first: bool = False) -> Values:
         masses.convert(values)
         values.series = results.gather(values, means_first)
         _read_age_of_limits(values)
+        _void_by_remarks(values)
     return values
+
+
+def _void_by_remarks(values: Values) -> None:
+    """As the layout says of each remark. A column that says what is void outranks them."""
+    records = values.records
+    voiding = {key_of(text) for text, is_void in records.layout.voided_by.items() if is_void}
+    if voiding and not records.of(VOID.name):
+        marks = np.full(len(values), "", dtype=object)
+        for column in records.of(REMARKS.name):
+            keys = column.cells.mapped(lambda cell: key_of(text_of(cell)[:LONGEST_HEADING]))
+            marks[keys.map(voiding.__contains__)] = "void"
+        values.labels[VOID.name] = marks
 
 
 def _read_age_of_limits(values: Values) -> None:

@@ -131,11 +131,13 @@ def _of_samples(column: ReadColumn, stack: Stack, records: Records) -> tuple[Rea
     filled = np.flatnonzero(codes)[::-1]
     own = np.zeros(stack.samples, dtype=np.int32)
     own[sample[filled]] = codes[filled]
-    contradicted = np.zeros(stack.samples, dtype=bool)
-    if column.spec.role not in (*UNREAD, *roles.NAMES, "remarks"):
-        contradicted[sample[filled][own[sample[filled]] != codes[filled]]] = True
+    differs = np.zeros(stack.samples, dtype=bool)
+    differs[sample[filled][own[sample[filled]] != codes[filled]]] = True
+    if column.spec.role in UNREAD:  # it is then of each sieve, and not of the sample
+        own[differs] = 0
     cells = Cells(own, column.cells.values)
-    return ReadColumn(column.spec, cells, cells), contradicted
+    is_read = column.spec.role not in (*UNREAD, *roles.NAMES, "remarks")
+    return ReadColumn(column.spec, cells, cells), differs & is_read
 
 
 def _repeats_sieves(stack: Stack) -> Mask:

@@ -24,11 +24,14 @@ Codes = NDArray[np.int32]  # places in a list of values, of which the first is t
 _ROWS_AT_ONCE = 500  # few enough to be freed before the garbage collector looks at them
 _MOST_CELLS = 2 * MAX_CELLS  # blank lines and titles included
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip file, and the older compound file
-_NO_TABLES = {
-    "a PDF": (b"%PDF",),
-    "a picture": (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"),
-    "JSON": (b'{"', b"{\n", b"{\r", b"[{"),
-    "a web page or XML, whatever its name says": (b"<html", b"<!doctype", b"<table", b"<?xml"),
+_NO_TABLES = {  # a kind of file, its name in a sentence, and how it may begin
+    "pdf": ("a PDF", (b"%PDF",)),
+    "image": ("a picture", (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")),
+    "json": ("JSON", (b'{"', b"{\n", b"{\r", b"[{")),
+    "markup": (
+        "a web page or XML, whatever its name says",
+        (b"<html", b"<!doctype", b"<table", b"<?xml"),
+    ),
 }
 
 
@@ -66,13 +69,21 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(_WORKBOOKS)
 
 
+def other_kind(data: bytes) -> str:
+    """What a file is, if it is plainly no table."""
+    start = data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    for kind, (_, marks) in _NO_TABLES.items():
+        if start.startswith(tuple(mark.lower() for mark in marks)):
+            return kind
+    return ""
+
+
 def refuse_if_no_table(data: bytes) -> None:
     if not data or data.isspace():
         raise InputError("the file is empty")
-    start = data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
-    for kind, marks in _NO_TABLES.items():
-        if start.startswith(tuple(mark.lower() for mark in marks)):
-            raise InputError(f"the file is {kind}, not a table; save the sheet as CSV or XLSX")
+    if kind := other_kind(data):
+        name = _NO_TABLES[kind][0]
+        raise InputError(f"the file is {name}, not a table; save the sheet as CSV or XLSX")
 
 
 def of_workbook(data: bytes, tab: str | None) -> Source:

@@ -16,6 +16,7 @@ from service.reading.layout import Layout
 from service.reading.questions import Question
 from service.reading.sources.pages import Source
 from service.reading.suggest import (
+    cell_words,
     date_forms,
     filling,
     fixed_values,
@@ -98,6 +99,8 @@ def _complete(draft: Draft, source: Source) -> None:
         readings.settle_readings(draft)
     measures.ask_about_unstated_units(draft)
     headings.ask_about_open_columns(draft)
+    cell_words.ask_about_outcomes(draft)
+    cell_words.ask_about_voiding_remarks(draft)
 
 
 def _merged(layouts: Sequence[Layout]) -> Layout:
@@ -124,19 +127,15 @@ def _merged(layouts: Sequence[Layout]) -> Layout:
 
 def _repeat_each_other(drafts: Sequence[Draft]) -> bool:
     """A copy of a tab, or a tab that gathers the others, would count each result twice."""
-    first_seen: dict[object, int] = {}
-    repeats: Counter[int] = Counter()
-    sizes: list[int] = []
+    tabs: list[set[object]] = []
     for draft in drafts:
         if sieves.has_curves(draft):  # two soils may well grade alike, and each is answered alone
             return False
         for block in draft.blocks:
             lines = block.body[draft.are_records(block)].tolist()
-            for line in lines:
-                original = first_seen.setdefault(tuple(sorted(filter(None, line))), len(sizes))
-                repeats.update({original, len(sizes)} if original != len(sizes) else ())
-            sizes.append(len(lines))
-    return any(2 * count > sizes[tab] for tab, count in repeats.items())
+            tabs.append({tuple(sorted(filter(None, line))) for line in lines})
+    seen = Counter(chain(*tabs))
+    return any(2 * sum(seen[line] > 1 for line in tab) > len(tab) for tab in tabs)
 
 
 def _require_named_columns(drafts: Sequence[Draft], brief: Brief) -> None:

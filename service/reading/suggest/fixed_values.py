@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from service.concrete.catalogue import (
-    AGE,
-    MIX_ID,
-)
+from service.concrete.catalogue import AGE, BATCH, CAST_DATE, MIX_ID
 from service.core.errors import InputError
 from service.core.labels import LOCATION
 from service.core.limits import MAX_TEXT_LENGTH
@@ -27,7 +24,7 @@ from service.reading.suggest.brief import Brief
 from service.reading.suggest.draft import Draft
 from service.reading.suggest.qualifiers import Meaning
 from service.reading.suggest.sieves import has_curves
-from service.reading.words import key_of, listed
+from service.reading.words import key_of, listed, words
 
 _SIZES = tuple(size.name for size in WIDTHS)
 _FROM_A_CURVE = (*GRADING, "fines_pct", READING.name, "size_mm", "tare", "remarks")
@@ -52,7 +49,7 @@ def settings_of(brief: Brief, title: Sequence[str]) -> list[Fixed]:
         if meaning.role in UNREAD or not value or len(setting) > MAX_TEXT_LENGTH:
             names = listed([*brief.vocabulary.variables, *brief.own], 99)
             raise InputError(f"write a setting as FIELD=VALUE, where FIELD is one of: {names}")
-        shown = re.compile(rf"(?<![\w.]){re.escape(value)}(?![\d.,]?\d)", re.IGNORECASE)
+        shown = re.compile(rf"(?<![\w./-]){re.escape(value)}(?![\d.,]?\d)", re.IGNORECASE)
         cell = next((text for text in title if shown.search(text)), "")
         is_limit = brief.variable(meaning.role).role == "limit"
         found.append(_fixed(name, meaning, value, brief, title_cell="" if is_limit else cell))
@@ -113,10 +110,15 @@ def _facts(draft: Draft) -> Iterator[tuple[str, str]]:
 
 def fix_from_title(draft: Draft) -> None:
     """A declared name and its value, as in "Cube size: 150 mm", where no column gives it."""
+    has_casting_dates = bool(draft.of(CAST_DATE.name))
     for label, value in list(_facts(draft)):
         said = draft.brief.declared([label])
         role = said.role or (said.choices[0] if said.is_declared else OPEN)
         if role in UNREAD or draft.has(role) or said.is_weak or not _may_be(role, value, draft):
+            continue
+        # A register of many days is no one batch, and a bare "Ref" may be that of the document.
+        is_bare = draft.brief.vocabulary.cover(words(label), {"numbering"})
+        if role == BATCH.name and draft.brief.is_concrete and (has_casting_dates or is_bare):
             continue
         # A size is tied to its cell if every tab has that cell. All else is read from each title.
         cell = next(
@@ -145,4 +147,5 @@ def _may_be(role: str, value: str, draft: Draft) -> bool:
         return bool(dates.written(value))
     if role == SPECIMEN:
         return shape == "core" or (bool(shape) and draft.has(LOAD.name))
-    return role in (MIX_ID.name, AGE.name) and is_of_its_kind  # a place there may be the whole wall
+    # A place there may be the whole wall.
+    return role in (MIX_ID.name, AGE.name, BATCH.name) and is_of_its_kind

@@ -146,7 +146,7 @@ def _by_its_unit(rest: Wording, vocabulary: Vocabulary) -> Meaning | None:
         return qualifiers.of_result(LOAD, rest, vocabulary)
     if suits(MASS, rest.unit):
         said = [*rest.words, *rest.asides]
-        sized = vocabulary.cover(said, {"aggregate", "kind", MARK})
+        sized = vocabulary.cover(said, {"aggregate", "kind", "plain", "caption", MARK})
         marks = sized.marks if sized else ()
         sizes = [float(mark.replace(",", ".")) for mark in marks if mark[0].isdigit()]
         if len(sizes) > 1 or (sizes and "mm" in said):

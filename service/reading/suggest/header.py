@@ -152,6 +152,8 @@ def _is_lower_tier(frame: Frame, top: int, row: int, brief: Brief) -> bool:
     above = [frame.texts(upper) for upper in range(top, row)]
     if len(cells) == 1 and is_sentence(cells[0][1]):
         return False
+    if cells and any(merge.top >= top for merge in frame.merged_into(row)) and not frame.across:
+        return True
     divides = any(not above[-1][at] for at, _ in cells)
     if divides and not brief.is_concrete and not frame.texts(row)[0]:
         are_bare_sizes = _are_sizes([text for _, text in cells if is_figure(text)])
@@ -217,7 +219,7 @@ def _has_a_column_for_each_sample(
     """A heading that says only what was measured, or one alone with a unit, names no sample."""
     meanings = {at: brief.meaning(texts) for at, texts in tiers.items()}
     readings = [one.tags for one in meanings.values() if one.role == READING.name and not one.sieve]
-    if len(sized) > 1 and readings:
+    if readings and sized[-1] - sized[0] >= len(sized):  # each column of sizes has its own
         return False
     if len(set(readings)) < len(readings):  # the same readings again, for another sample
         return True

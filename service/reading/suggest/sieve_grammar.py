@@ -18,6 +18,8 @@ _OF_A_HEADING = MEASURE_TAGS | {
 }  # fmt: skip
 _UNITS = ("mm", "um", "cm", "in", "inch", "inches", "micron", "microns", "мм", "мкм", "phi", "φ")
 _SAMPLE_LETTER = re.compile(r"[A-CE-Z](?![^\W\d]|\.\w)")  # as in "A % passing"; D is a diameter
+# "2-0.5 mm" heads a size fraction: what passed the coarser sieve and stayed on the finer.
+_FRACTION = re.compile(r"\d ?(?:mm|мм)? ?[-\u2013\u2014~\uff5e] ?\d+(?![\d/])")
 
 
 class Measure(NamedTuple):
@@ -84,6 +86,9 @@ def meaning_of(heading: str, vocabulary: Vocabulary) -> Meaning | None:
     if "pan" in tags:
         return Meaning(READING.name, sieve="pan", tags=tags)
     unit = sieve_unit(rest, vocabulary)
+    if len(sizes) == 2 and _FRACTION.search(heading) and sizes[0].unit in ("", sizes[1].unit):
+        finer = sieves.Size(min(size.number for size in sizes), sizes[1].unit)
+        return Meaning(READING.name, unit, sieve=_written(finer), tags=tags | {"retained", "each"})
     if sizes:
         written = " ".join(_written(size) for size in sizes)
         return Meaning(
@@ -102,7 +107,8 @@ def _of_a_column(tags: frozenset[str], unit: str, has_words: bool) -> Meaning | 
         return Meaning(TOTAL.name)
     if measure.retained is not None or measure.cumulative is not None:
         return Meaning(READING.name, tags=tags)
-    if has_words and not tags & MEASURE_TAGS and ("sieve_size" in tags or unit):
+    is_of_sizes = "sieve_size" in tags or (unit and "whole" not in tags)  # "Sample No." is not
+    if has_words and not tags & MEASURE_TAGS and is_of_sizes:
         return Meaning(SIEVE_SIZE.name, unit, tags=tags)
     return replace(Meaning(READING.name, tags=tags), is_weak=True) if tags & MEASURE_TAGS else None
 

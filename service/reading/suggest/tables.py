@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+import numpy as np
+
 from service.concrete.catalogue import AGE, MIX_ID
 from service.core.errors import InputError
 from service.core.limits import MAX_COLUMNS
+from service.reading.apply import numbers
 from service.reading.apply.frame import Block
 from service.reading.apply.records import blocks_of
 from service.reading.layout import Layout
@@ -133,7 +136,9 @@ def _find_headers(tables: Tables, brief: Brief) -> None:
         answers = (Answer("read", "range=A1:"), Answer("read", "header_rows=0"))
         tables.questions.append(Question("no_header", answers=answers))
     ours = [b for b in filled if b.frame.page.name == OUR_RESULTS_TAB and header.is_an_answer(b)]
-    filled = ours or filled or ([] if claimed else new[:1])
+    filled = (
+        ours or _without_explanations(filled, tables.blocks, brief) or ([] if claimed else new[:1])
+    )
     recipes = [block for block in filled if _only_lists_mixes(block, brief)]
     if len(recipes) == 1 and len(filled) + len(tables.blocks) > 1 and not tables.mixes:
         tables.mixes = recipes[0]
@@ -148,6 +153,19 @@ def _find_headers(tables: Tables, brief: Brief) -> None:
         frame = {"records": "across" if blocks[0].frame.across else "down"}
         only = {"tab": OUR_RESULTS_TAB} if ours else {}
         tables.layout = layout.model_copy(update={**frame, **only, "header_rows": blocks[0].count})
+
+
+def _without_explanations(new: list[Block], known: list[Block], brief: Brief) -> list[Block]:
+    """A tab that explains the columns names fields too, but is another kind, with no number."""
+    if len(new) + len(known) < 2:
+        return new
+    kinds = {_kind(block, brief) for block in (*known, *filter(_has_a_number, new))}
+    return [block for block in new if not kinds or _kind(block, brief) in kinds]
+
+
+def _has_a_number(block: Block) -> bool:
+    values = block.frame.page.values
+    return any(numbers.split(values[code]) for code in np.unique(block.body))
 
 
 def tabs_question(code: str, blocks: Sequence[Block]) -> Question:

@@ -23,12 +23,13 @@ _POWER_OF_TEN = re.compile(
 _BASES = {
     BINDER_AND_CLAY: r"\(?(?:binder|cement|c) ?\+ ?(?:clay|bentonite|b)\)?",
     BINDER: r"(?:total )?(?:binders?|cementitious(?: materials?)?|cm|b)",
-    CEMENT: r"cement|cem\.?|c",
+    CEMENT: r"cement|cemento|cimento?|zement|cem\.?|c",
 }
 _BASIS = "(?:" + "|".join(f"({pattern})" for pattern in _BASES.values()) + ")"
 # "SP (% by weight of cement)", "Bentonite, % bwoc"
 _PERCENT_OF = re.compile(
-    r"[ ,(\[]{0,3}(?:%|pct|percent)[ ()]{0,3}(?:(?:of|by|on|the|weight|wt\.?|mass|bwo?) ?){0,4}"
+    r"[ ,(\[]{0,3}(?:%|pct|percent)[ ()]{0,3}"
+    r"(?:(?:of|by|on|the|s/|sur|sobre|d[eou]l?|vom|weight|wt\.?|mass|bwo?) ?){0,4}"
     rf"{_BASIS}(?: (?:weight|wt\.?|mass|content))?[ )\]]*$",
     re.I,
 )

@@ -54,7 +54,7 @@ _SUMMARIES: dict[Clause | OpenCode, tuple[str, str, str]] = {
     "zero_strength": ("strength", "is|are", "zero, which is never accepted"),
     "after_review": ("batch|batches", "has|have", "results dated after the day of the review"),
     "row_in_error": ("row", "is|are", "in error"),
-    "open_column": ("column", "is|are", "of unknown meaning, and may hold results"),
+    "open_column": ("column", "is|are", "not yet explained, and may change the verdict"),
 }  # fmt: skip
 
 _OPEN_DETAILS: dict[OpenCode, str] = {

@@ -117,10 +117,10 @@ def test_a_file_can_be_answered_as_a_workbook(client):
     response = client.post(f"{BATCH}?format=xlsx", content=body)
     header, row = openpyxl.load_workbook(io.BytesIO(response.content)).active.iter_rows()
     cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
-    assert (cells["Panel\tname é"].value, cells["Panel\tname é"].data_type) == ("=1+1", "s")
+    assert (cells["Panel name é"].value, cells["Panel name é"].data_type) == ("=1+1", "s")
     assert cells["cement_kg_m3"].value == 160
     assert cells["model_id"].value == response.headers["x-model-id"]
-    assert response.headers["x-unused-columns"] == "Panel%09name%20%C3%A9"
+    assert response.headers["x-unused-columns"] == "Panel%20name%20%C3%A9"
 
 
 def test_the_coarsest_cement_that_goes_in(client):

@@ -24,10 +24,10 @@ def inspect(client, content, task="strength", **query):
 def test_inspection_marks_a_faulty_cell(client):
     report = inspect(client, SEMICOLONS)
     assert (report["ok"], report["task"], report["row_count"]) == (True, "strength", 2)
-    assert [column["field"] for column in report["columns"]][:2] == [None, "cement_kg_m3"]
+    assert [column["field"] for column in report["columns"]][:2] == ["reference", "cement_kg_m3"]
     assert report["errors"] == [
         {"index": 1, "row": 3, "tab": "", "heading": "Cement (kg/m3)", "field": "cement_kg_m3",
-         "message": "must not be blank"}
+         "code": "missing", "message": "must not be blank"}
     ]  # fmt: skip
 
 

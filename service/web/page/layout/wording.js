@@ -62,6 +62,9 @@ const READ = {
   quoted: () => "It is only text",
   sieve_unit: (unit) => unitOf({ unit }),
   readings: (kind) => kind,
+  term: (said) => (said.endsWith("=yes") ? "Yes, it went in" : "No, it did not"),
+  void: () => "Yes, it is void",
+  valid: () => "No, it counts",
 };
 
 /** A `target` is a field's name or a declared heading, and then any unit or age. */
