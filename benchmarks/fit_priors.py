@@ -8,11 +8,10 @@ each programme's posterior (Gelman et al. 2013, Bayesian Data Analysis, chapters
 
 All but two of the measured programmes are of concretes far stronger than a wall's. So that the
 priors reach plastic concrete, ten SIMULATED sites are fitted with them. They are an assumption
-about how much such mixes scatter, and play no part in the slopes or the interval's size.
+about how much such mixes scatter, and play no part in the interval's size.
 """
 
 import sys
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,27 +21,23 @@ from simulated_sites import Site, as_table
 from threadpoolctl import threadpool_limits
 from wall_sites import WallSite, random_programme
 
-from service.concrete.catalogue import CATALOGUE, PROPERTIES, STRENGTH
+from service.concrete.catalogue import PROPERTIES, STRENGTH
 from service.concrete.regressor import CONFIDENCE, Z
-from training.strength.ageing import CLOCK
-from training.strength.covariance import SHARED, Hyperparameters, hyperprior
+from training.strength.covariance import SHARED, hyperprior
 from training.strength.ensemble import Ensemble, Settings
-from training.strength.features import PASTE, WATER
 from training.strength.likelihood import MarginalLikelihood, likeliest
 from training.strength.observations import Frame, Observations
-from training.strength.priors import Priors, kind, traits
-from training.strength.process import Process
+from training.strength.priors import Priors, traits
 from training.strength.programme import Programme
 from training.strength.results import Results
 
 ROUNDS, MOST_ROWS = 12, 400
 # The priors' own prior is vague. It is also where the search starts.
-START = np.r_[np.log([0.03, 0.7, 0.1, 0.02, 0.2, 0.05, 0.03, 0.02, 0.03, 5]), 0.1]
+START = np.r_[np.log([0.7, 0.02, 0.2, 0.05, 0.03, 0.02, 0.03, 5]), 0.1]
 START_SD = np.r_[np.full(len(SHARED) - 1, 0.7), 0.1]
 START_PROGRAMMES = 3  # the start's covariance counts as this many
 TRAIT_SDS = np.array([10, 1, 1, 1])  # of each coefficient, in `START_SD`
 RELEVANCE_SDS = (0.3, 0.4, 0.5, 0.65, 0.8)
-SLOPE_SDS, FEWEST_FOR_A_SLOPE = (1.5, 0.5), 5  # of a slope and of its rise with age; programmes
 
 
 class Series(NamedTuple):
@@ -121,29 +116,6 @@ def means_and_covariance(found, series, priors):
     }
 
 
-def slopes(found, series, priors, of_kind):
-    """Generalised least squares over the programmes. Strength keeps Feret's law as it is."""
-    ours = [
-        one
-        for one, (results, is_measured) in zip(found, series, strict=True)
-        if is_measured and kind(results.measured) == of_kind
-    ]
-    met = Counter(name for one in ours for name in one.observed.frame.features.slopes)
-    learnable = {PASTE, *CATALOGUE} - ({PASTE, WATER} if of_kind == "strength" else set())
-    names = sorted(name for name in learnable if met[name] >= FEWEST_FOR_A_SLOPE)
-    now = np.array([priors.slopes.get(of_kind, {}).get(name, (0, 0)) for name in names]).T.ravel()
-    curvature, slope = np.diag(np.repeat(SLOPE_SDS, len(names)) ** -2.0), np.zeros(len(now))
-    for one in ours:
-        observed = one.observed
-        root = Process(observed, Hyperparameters.of(one.mode, observed.frame)).root
-        law = observed.basis["law"] @ np.equal.outer([*observed.frame.features.slopes], names)
-        design = root @ np.hstack([law, law * (observed.knot_weights @ CLOCK)[:, None]])
-        curvature += design.T @ design
-        slope += design.T @ (root @ observed.departure + design @ now)
-    pairs = np.linalg.solve(curvature, slope).round(2).reshape(2, -1).T.tolist()
-    return dict(zip(names, map(tuple, pairs), strict=True))
-
-
 def batches_to_double(series, priors):
     """The value with which the interval holds its share of held-out mixes, over the programmes."""
     rng, errors = np.random.default_rng(0), []
@@ -169,7 +141,6 @@ def fit(without=()):
         means={name: [mean, 0, 0, 0] for name, mean in zip(SHARED, START, strict=True)},
         covariance=np.diag(START_SD**2).tolist(),
         relevance_sd=0.5,
-        slopes={},
         batches_to_double=0,
     )
     with threadpool_limits(1):
@@ -181,9 +152,7 @@ def fit(without=()):
                 ((one, [Posterior(each, one) for each in series]) for one in tried),
                 key=lambda pair: sum(each.log_evidence for each in pair[1]),
             )
-            learnt = {of: slopes(found, series, priors, of) for of in ("strength", "fresh")}
-            update = means_and_covariance(found, series, priors) | {"slopes": learnt}
-            priors = priors.model_copy(update=update)
+            priors = priors.model_copy(update=means_and_covariance(found, series, priors))
         return priors.model_copy(update={"batches_to_double": batches_to_double(series, priors)})
 
 

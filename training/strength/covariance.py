@@ -31,9 +31,7 @@ class Term(NamedTuple):
 
 
 TERMS = {
-    "site_growth": Term("site", True),
     "slopes": Term("law", False),
-    "slopes_growth": Term("law", True),
     "curves": Term("curves", False),
     "smooth": Term("smooth", False),
     "smooth_growth": Term("smooth", True),

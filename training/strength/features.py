@@ -88,7 +88,7 @@ class Features:
     of_inputs: Floats
     centre: Floats
     levels: Levels
-    slopes: dict[str, float]  # on each of the law's features, by the literature
+    slopes: Floats  # on each of the law's features, by the literature
     amounts: slice  # the plain features without the ratios, which is what the paper uses
     owner: Ints  # for each plain feature, the number of the input that it stands for
     # Gaussian bumps along each numeric input, whose weighted sum is that input's own curve.
@@ -140,18 +140,18 @@ class Features:
         # Every numeric feature is a weighted sum of these: the logarithms, then the inputs.
         terms = np.hstack([np.log(inputs @ sums + offsets), inputs])
         of_log, of_input = np.split(np.eye(terms.shape[1]), [len(sides)])
-        law, slopes, plain = [], {}, []
+        law, slopes, plain = [], [], []
         for ratio, weights in zip(ratios, of_log[::2] - of_log[1::2], strict=True):
             if ratio.name == PASTE or np.ptp(terms @ weights) > 1e-9:  # less is rounding
                 law.append(weights * ratio.unit)
-                slopes[ratio.name] = ratio.slope / ratio.unit if measured is STRENGTH else 0
+                slopes.append(ratio.slope / ratio.unit if measured is STRENGTH else 0)
                 if ratio.name in (PASTE, WATER):
                     plain.append(weights / max((terms @ weights).std(), _LEAST_SHARE))
         ratio_count, categories = len(plain), []
         for at, (variable, values) in enumerate(zip(variables, inputs.T, strict=True)):
             if variable.role == "result":  # the estimate of the property that this borrows from
                 law.append(of_input[at] * measured.donor_slope_sd / measured.spread)
-                slopes[variable.name] = measured.donor_slope / measured.donor_slope_sd
+                slopes.append(measured.donor_slope / measured.donor_slope_sd)
             elif variable.role not in ("ingredient", "factor") or not np.ptp(values):
                 continue
             elif variable.is_text:
@@ -170,7 +170,7 @@ class Features:
             weights[len(sides) :],
             centre,
             levels,
-            slopes,
+            np.array(slopes, dtype=float),
             slice(first, len(centre) + len(levels.column)),
             np.r_[: len(plain), len(plain) + np.searchsorted(categories, levels.column)],
             np.tile(np.arange(first, len(centre)), _BUMPS),

@@ -22,7 +22,7 @@ from training.strength.surface import KernelUnits, Surface, TanhUnits
 # least value for tests that have next to no noise. The decay, not the size, limits what is learnt.
 _HIDDEN, _EPOCHS, _LEAST_DECAY, _WEIGHT_VARIANCE = 6, 12, 0.2, 0.3
 # The SVR's tube follows the noise, as in Cherkassky and Ma (2004), and C goes inversely with it.
-_TUBE_SHARE, _GAMMA = 0.3, 1.0
+_TUBE_SHARE, _GAMMA = 0.3, 0.3
 _THINNING = (1e-3, 128)  # see `KernelUnits.thinned`
 _LEAST_NOISE = 0.05  # as a share of what is to be learnt; with less, the SVR is slow
 
@@ -40,7 +40,7 @@ class Remainder:
         self._columns, series = observed.frame.features.plain, observed.series
         # The process without its curves, and without its smooth term's level at 28 days.
         trend = gp.trend.copy()
-        trend[1 + len(observed.frame.slopes) :] = 0
+        trend[1 + len(observed.frame.features.slopes) :] = 0
         growth = gp.readouts[process.units] - gp.readouts[process.units][:, [REFERENCE_KNOT]]
         rest = Surface(trend, {process.units: growth})
         at_knots = rest(observed.features, np.hstack(list(observed.basis.values())))

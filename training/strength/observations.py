@@ -7,16 +7,16 @@ import numpy as np
 
 from service.concrete.catalogue import STRENGTH
 from service.core.arrays import Floats
-from training.strength.ageing import CLOCK, KNOTS, expected_growth, knot_weights
+from training.strength.ageing import KNOTS, expected_growth, knot_weights
 from training.strength.drift import Periods
 from training.strength.features import Features
-from training.strength.priors import Priors, kind, traits
+from training.strength.priors import Priors, traits
 from training.strength.results import Results, codes, means
 
 # Strength is fitted as a power of itself. In a weak material, whose strengths span decades, effects
 # multiply, which calls for nearly a logarithm (a power of 0). In structural concrete they are
 # closer to adding, and a square root fits better. So the power rises with the typical strength.
-_POWER_LIMITS, _SQUARE_ROOT_MPA = (0.07, 0.5), 40
+_POWER_LIMITS, _SQUARE_ROOT_MPA = (0.1, 0.5), 40
 
 
 class Transform(NamedTuple):
@@ -52,7 +52,6 @@ class Frame:
     transform: Transform
     periods: Periods
     growth: Floats  # the prior mean at each knot, for the average mix
-    slopes: Floats  # the prior mean's, with a line for each of the law's features
 
     @classmethod
     def of(cls, results: Results, priors: Priors, power: float | None = None) -> Self:
@@ -65,11 +64,8 @@ class Frame:
         if measured is STRENGTH:
             growth = expected_growth(any(v.group == "clay" for v in results.variables))
             growth = transform(centre + growth - (knot_weights(results.age_days) @ growth).mean())
-        learnt = priors.slopes.get(kind(measured), {})
-        at_28, rise = np.array([learnt.get(name, (0, 0)) for name in features.slopes]).T
-        slopes = np.add(at_28, [*features.slopes.values()])[:, None] + np.outer(rise, CLOCK)
         periods = Periods.of(results)
-        return cls(priors, traits(results), features, transform, periods, growth, slopes)
+        return cls(priors, traits(results), features, transform, periods, growth)
 
 
 class Observations:
@@ -85,8 +81,7 @@ class Observations:
         self.knot_weights = knot_weights(cells.age_days)
         self.value = means(fitted, results.cell)
         growth = self.knot_weights @ frame.growth
-        by_law = (self.basis["law"] @ frame.slopes * self.knot_weights).sum(axis=1)
-        self.departure = self.value - growth - by_law
+        self.departure = self.value - growth - self.basis["law"] @ frame.features.slopes
         # Weak specimens scatter more, in proportion. Weakness is judged by the mix as a whole and
         # the expected growth: judged by a result itself, the noise could be made to explain it.
         level = means(self.value - growth, cells.mix)[cells.mix] + growth

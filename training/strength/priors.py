@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from service.concrete import catalogue
-from service.concrete.catalogue import STRENGTH, Property
+from service.concrete.catalogue import STRENGTH
 from service.core.arrays import Floats
 from training.strength.results import Results
 
@@ -25,9 +25,6 @@ class Priors(BaseModel):
     means: dict[str, list[float]]
     covariance: list[list[float]]  # of those hyperparameters, between programmes
     relevance_sd: float  # of the logarithm of one input's relevance
-    # For each `kind` and each of the law's features: what is added to the literature's slope at 28
-    # days, and how much that rises in a unit of `ageing.CLOCK`.
-    slopes: dict[str, dict[str, tuple[float, float]]]
     # The process takes its hyperparameters as known, so its variance is too small by a share that
     # falls as one over the evidence (Kackar and Harville 1984). With this many batches, by half.
     batches_to_double: float
@@ -42,14 +39,11 @@ def shipped() -> Priors:
     return Priors.model_validate_json(files(__package__).joinpath("priors.json").read_bytes())
 
 
-def kind(measured: Property) -> str:
-    return "strength" if measured is STRENGTH else "hardened" if measured.ages else "fresh"
-
-
 def traits(results: Results) -> Floats:
     """1; log water/binder, since wet mixes vary more in every way; whether fresh; or hardened."""
     names = [variable.name for variable in results.variables]
     binder = results.inputs @ np.array([catalogue.k_value(name) for name in names])
     ratio = np.mean(results.inputs[:, names.index("water_kg_m3")] / binder)
-    of = kind(results.measured)
-    return np.array([1, np.log(ratio.clip(*_WATER_BINDER_LIMITS)), of == "fresh", of == "hardened"])
+    fresh = not results.measured.ages
+    other = not fresh and results.measured is not STRENGTH
+    return np.array([1, np.log(ratio.clip(*_WATER_BINDER_LIMITS)), fresh, other])

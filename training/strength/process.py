@@ -106,7 +106,7 @@ class Process:
             for kind, terms in self._basis.items()
         )
         frame = self.observed.frame
-        trend = np.vstack([site + frame.growth, law + frame.slopes, curves])
+        trend = np.vstack([site + frame.growth, law + frame.features.slopes[:, None], curves])
         return Surface(trend, {self.units: readout})
 
     def variance_at(self, knot: int) -> tuple[Floats, Floats]:
@@ -122,7 +122,7 @@ class Process:
         explained = qr(explained, mode="r")[0][: explained.shape[1]]  # the same, in fewer lines
         size = {kind: knots[knot, knot] for kind, knots in self.in_age.items()}
         # The smooth kernel's prior variance is the same for every mix, so it goes with the term 1.
-        law = np.full(len(self.observed.frame.slopes), size["law"])
+        law = np.full(len(self.observed.frame.features.slopes), size["law"])
         curves = size["curves"] * self.found.curve_sizes**2
         return np.r_[size["site"] + size["smooth"], law, curves], explained
 
