@@ -1,37 +1,33 @@
 """A JSON batch, in rows or in columns, becomes `Rows`, a chunk at a time.
 
-A bad value spoils only its row. Working in chunks bounds the memory that a batch takes beyond its
-own parsed JSON, however many results, notes or errors it gives.
+The task's schema is the one judge of a value. A chunk of plain values that all have their field's
+type is taken a column at a time, which is several times quicker; any other chunk is put to the
+schema row by row, so that a bad value spoils only its row. Working in chunks bounds the memory that
+a batch takes beyond its own parsed JSON, however many results, notes or errors it gives.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from itertools import repeat
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import FailFast, TypeAdapter, ValidationError, create_model
 
 from service.api import bodies
-from service.concrete import bounds
-from service.concrete.catalogue import CAST_DATE, PROPERTY, VOID
-from service.concrete.request import CastDate
-from service.core.arrays import stripped
 from service.core.errors import FieldError, Problem, problems_of
 from service.core.limits import MAX_OWN_VARIABLES, MAX_TEXT_LENGTH
 from service.core.rows import Points, Rows
-from service.core.schema import Schema, Text
+from service.core.schema import Columns, Schema, Text, schema_of
 from service.models.task import Task
 from service.reading.table import check_size
 
 CHUNK_ROWS = 10_000  # enough that the fixed cost of a chunk is lost in it
 OWN = "other"  # the field that holds a site's own variables
 
-_FREE_TEXT = ("reference", "location", "stratum")  # other text has checks of its own
-_NUMBERS = TypeAdapter(list[float | None], config=Schema.model_config)
-_TEXTS = TypeAdapter(list[Text | None], config=Schema.model_config)
-_DATES = TypeAdapter(list[CastDate | None], config=Schema.model_config)
-
-Columns = dict[str, list[Any]]
+_REFERENCE = "reference"
+_TEXT = TypeAdapter[str](Text)
 
 
 class Chunk(NamedTuple):
@@ -46,7 +42,7 @@ def parse(task: Task, body: bytes) -> tuple[Literal["rows", "columns"], Iterator
             if not isinstance(rows, list):
                 raise _unusable("Input should be a valid array", "rows")
             check_size(len(rows), 1)
-            return "rows", (_from_any_rows(task, rows[part]) for part in _parts(len(rows)))
+            return "rows", (_from_rows(task, rows[part]) for part in _parts(len(rows)))
         case {"columns": columns, **others} if not others:
             return "columns", _column_chunks(task, columns)
     raise _unusable('send either {"rows": [...]} or {"columns": {...}}, and nothing else')
@@ -77,6 +73,7 @@ def joined(chunks: Iterable[Chunk]) -> Chunk:
     return Chunk(whole, None if parts[0].references is None else references)
 
 
+@cache
 def flat_columns(task: Task) -> dict[str, bool]:
     """The columns of plain values that a batch may have, and whether each is text."""
     return {
@@ -94,40 +91,16 @@ def _parts(size: int) -> Iterator[slice]:
     return (slice(start, start + CHUNK_ROWS) for start in range(0, max(size, 1), CHUNK_ROWS))
 
 
-def _from_any_rows(task: Task, given: list[Any]) -> Chunk:
-    """Plain and valid rows are turned into columns, which are several times quicker to check."""
-    numbers = [name for name, is_text in flat_columns(task).items() if not is_text]
-    columns, plain = _as_columns(given), {*numbers, *_FREE_TEXT} & task.schema.model_fields.keys()
-    required = [name for name, field in task.schema.model_fields.items() if field.is_required()]
-    if (
-        columns
-        and columns.keys() <= plain
-        and None not in given
-        and not any(None in columns.get(name, [None]) for name in required)
-    ):
-        rows, references = _from_flat_columns(task, columns, {}, len(given))
-        rows.check_ranges()
-        if not rows.problems:
-            return Chunk(rows, references or [None] * len(given))
-    return _from_rows(task, given)
-
-
 def _from_rows(task: Task, given: list[Any]) -> Chunk:
-    blank = task.schema.model_construct(set(), **dict.fromkeys(task.schema.model_fields))
-    requests, problems = [], {}
-    for row, fields in enumerate(given):
-        bodies.check_row_size(fields)
-        try:
-            requests.append(task.schema.model_validate(fields))
-        except ValidationError as error:
-            requests.append(blank)
-            problems[row] = problems_of(error)
-    rows = task.collect(requests)
-    rows.problems |= problems
-    rows.unread = frozenset(problems)
-    references = [fields.get("reference") if isinstance(fields, dict) else None for fields in given]
-    cut = [text[:MAX_TEXT_LENGTH] if isinstance(text, str) else text for text in references]
-    return Chunk(rows, _valid_cells(_TEXTS, cut, (), {}))
+    fields, columns = task.schema.model_fields, _as_columns(given)
+    required = (columns.get(name, [None]) for name, field in fields.items() if field.is_required())
+    is_whole = None not in given and not any(None in column for column in required)
+    is_known = columns and columns.keys() <= fields.keys()
+    if is_whole and is_known and (chunk := _by_column(task, columns, {}, len(given))):
+        chunk.rows.check_ranges()
+        if not chunk.rows.problems:
+            return Chunk(chunk.rows, chunk.references or [None] * len(given))
+    return _row_by_row(task, task.schema, given)
 
 
 def _column_chunks(task: Task, columns: Any) -> Iterator[Chunk]:
@@ -155,15 +128,15 @@ def _cut(columns: Columns, part: slice) -> Columns:
 
 
 def _from_columns(task: Task, columns: Columns, own: Columns, size: int) -> Chunk:
-    """Plain values are read a column at a time. Breaks, specs and curves need each row whole."""
-    if OWN in columns and (turned := _as_columns(columns[OWN])) is not None:
+    if OWN in columns and (turned := _as_columns(columns[OWN])):
         del columns[OWN]
         own = turned
-    if columns.keys() <= flat_columns(task).keys() and _are_plain(task, own):
-        return _from_flat_columns(task, columns, own, size)
+    if chunk := _by_column(task, columns, own, size):
+        return chunk
     if own:
         columns[OWN] = _as_objects(own)
-    return _from_rows(task, _as_objects(columns))
+    chunk = _row_by_row(task, _with_flat_columns(task), _as_objects(columns))
+    return chunk if _REFERENCE in columns else Chunk(chunk.rows, None)
 
 
 def _as_objects(columns: Columns) -> list[dict[str, Any]]:
@@ -171,66 +144,68 @@ def _as_objects(columns: Columns) -> list[dict[str, Any]]:
     return [{k: v for k, v in zip(columns, row, strict=True) if v is not None} for row in rows]
 
 
-def _as_columns(objects: list[Any]) -> Columns | None:
-    """None unless each cell is an object or null, and there are few enough names."""
+def _as_columns(objects: list[Any]) -> Columns:
+    """Empty unless each cell is an object or null, and there are few enough names."""
     objects = [{} if cell is None else cell for cell in objects]
     if set(map(type, objects)) - {dict} or len(names := set().union(*objects)) > MAX_OWN_VARIABLES:
-        return None
+        return {}
     return {name: list(map(dict.get, objects, repeat(name))) for name in sorted(names)}
 
 
-def _are_plain(task: Task, own: Columns) -> bool:
-    """Whether all are names that only a site could have. The schema judges any other."""
-    return all(name not in task.catalogue and task.variable(name) for name in own)
+def _by_column(task: Task, columns: Columns, own: Columns, size: int) -> Chunk | None:
+    """None unless every cell is a plain value of its field's type. Ranges are checked later."""
+    flat, fields = flat_columns(task), task.schema.model_fields
+    if not columns.keys() <= flat.keys():
+        return None
+    types = {name: fields[name].rebuild_annotation() if flat[name] else float for name in columns}
+    given = dict(columns)
+    for name, cells in own.items():
+        if name in task.catalogue or not (variable := task.variable(name)):
+            return None
+        names_levels = variable.role == "factor" and set(map(type, cells)) <= {str, type(None)}
+        given[f"{OWN}.{name}"], types[f"{OWN}.{name}"] = cells, Text if names_levels else float
+    try:
+        valid = {name: _column_of(types[name]).validate_python(given[name]) for name in given}
+    except ValidationError:
+        return None
+    return Chunk(task.from_columns(valid, size), valid.get(_REFERENCE))
 
 
-def _from_flat_columns(task: Task, columns: Columns, own: Columns, size: int) -> Chunk:
-    problems: dict[int, list[Problem]] = {}
-    is_text, numbers, texts, bounded = flat_columns(task), {}, {}, {}
-    for name, column in columns.items():
-        if name == VOID.name:
-            column = [str(cell) if isinstance(cell, bool) else cell for cell in column]
-        elif name == CAST_DATE.name:
-            column = [day and str(day) for day in _valid_cells(_DATES, column, (name,), problems)]
-        elif name in PROPERTY and str in map(type, column):
-            column = bounded[name] = [bounds.parsed(cell) or cell for cell in column]
-        if is_text[name]:
-            texts[name] = _valid_cells(_TEXTS, column, (name,), problems)
-        else:
-            numbers[name] = _valid_cells(_NUMBERS, column, (name,), problems)
-    for name, column in own.items():
-        variable, kinds = task.variable(name), set(map(type, column))
-        if variable and variable.role == "factor" and str in kinds:  # it names levels
-            levels = [cell if isinstance(cell, str) else None for cell in column]
-            texts[name] = _valid_cells(_TEXTS, levels, (OWN, name), problems)
-            if kinds <= {str, type(None)}:
-                continue
-            column = [None if isinstance(cell, str) else cell for cell in column]
-        numbers[name] = _valid_cells(_NUMBERS, column, (OWN, name), problems)
-    references = texts.pop("reference", None) if "reference" in columns else None
-    arrays = {name: np.fromiter(column, float, size) for name, column in numbers.items()}
-    rows = Rows.of(task.layout(arrays), arrays, size)
-    for name, column in texts.items():
-        is_label = name in task.catalogue and task.catalogue[name].role == "label"
-        (rows.labels if is_label else rows.levels)[name] = stripped(column)
-    for name, column in bounded.items():
-        bounds.record(rows, name, column)
-    rows.problems = problems
+@cache
+def _column_of(kind: Any) -> TypeAdapter[list[Any]]:
+    return TypeAdapter(Annotated[list[kind | None], FailFast()], config=Schema.model_config)
+
+
+@cache
+def _with_flat_columns(task: Task) -> type[Schema]:
+    """The task's schema, with the columns that stand for its nested fields, such as one break."""
+    names = [name for name in flat_columns(task) if name not in task.schema.model_fields]
+    flat = schema_of("Flat", (task.catalogue[name] for name in names))
+    return create_model("ColumnsRow", __base__=(flat, task.schema))
+
+
+def _row_by_row(task: Task, schema: type[Schema], given: list[Any]) -> Chunk:
+    blank = schema.model_construct(set(), **dict.fromkeys(schema.model_fields))
+    requests, references, problems = [], [], {}
+    for row, fields in enumerate(given):
+        bodies.check_row_size(fields)
+        try:
+            requests.append(schema.model_validate(fields))
+            references.append(getattr(requests[-1], _REFERENCE))
+        except ValidationError as error:
+            requests.append(blank)
+            references.append(_reference_of_bad_row(fields))
+            problems[row] = problems_of(error)
+    rows = task.collect(requests)
+    rows.problems |= problems
+    rows.unread = frozenset(problems)
     return Chunk(rows, references)
 
 
-def _valid_cells(
-    adapter: TypeAdapter[Any],
-    column: list[Any],
-    loc: tuple[str, ...],
-    problems: dict[int, list[Problem]],
-) -> list[Any]:
-    """The column with each invalid cell made null and recorded."""
-    try:
-        return adapter.validate_python(column)
-    except ValidationError as error:
-        for found in error.errors(include_url=False, include_context=False, include_input=False):
-            row = int(found["loc"][0])
-            problems.setdefault(row, []).append(Problem(loc, found["msg"], found["type"]))
-            column[row] = None
-        return adapter.validate_python(column)
+def _reference_of_bad_row(fields: Any) -> str | None:
+    given = fields.get(_REFERENCE) if isinstance(fields, dict) else None
+    if isinstance(given, str):
+        return given[:MAX_TEXT_LENGTH]
+    with suppress(ValidationError):
+        return _TEXT.validate_python(given)
+    return None

@@ -30,7 +30,7 @@ from service.core.errors import FieldError, Problem
 from service.core.labels import DATA_ORIGIN, LOCATION, REMARKS
 from service.core.limits import MAX_BREAKS, MAX_OWN_VARIABLES, MAX_TEXT_LENGTH
 from service.core.rows import Points, Rows
-from service.core.schema import Schema, Text, Within, schema_of
+from service.core.schema import Columns, Schema, Text, Within, columns_of, schema_of
 
 OwnName = Annotated[str, Field(pattern=f"^{catalogue.OWN_NAME.pattern}$")]
 OwnValue = float | Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None
@@ -87,26 +87,33 @@ _LIMITS_ALONE = Spec.model_fields.keys()
 
 def collect(requests: Sequence[StrengthRequest], with_references: bool = False) -> Rows:
     """Rows with a column for each variable that any of the requests gives."""
-    given = set().union(*(request.model_fields_set for request in requests))
-    fields = list(map(vars, requests))
-    numbers = {name: [row[name] for row in fields] for name in given & _NUMBERS}
-    levels = {name: [row[name] for row in fields] for name in given & _CATEGORIES}
-    problems: dict[int, list[Problem]] = {}
-    whole: dict[int, Specification] = {}
-    if "other" in given or "spec" in given:
-        whole = _spread_nested(requests, numbers, levels, problems)
-    rows = Rows.of(catalogue.layout(numbers), numbers, len(requests))
+    return from_columns(columns_of(requests), len(requests), with_references)
+
+
+def from_columns(columns: Columns, size: int, with_references: bool = False) -> Rows:
+    """A site's own variable is in the column `other`, or has a column such as `other.plant`."""
+    numbers: Columns = {}
+    levels: Columns = {}
+    for name, cells in columns.items():
+        if name in _NUMBERS:
+            numbers[name] = cells
+        elif name in _CATEGORIES:
+            levels[name] = cells
+        elif name.startswith("other."):
+            (levels if str in map(type, cells) else numbers)[name.removeprefix("other.")] = cells
+    whole = _spread_limits(columns["spec"], numbers) if "spec" in columns else {}
+    problems = _spread_own(columns["other"], numbers, levels) if "other" in columns else {}
+    rows = Rows.of_lists(catalogue.layout(numbers), numbers, size)
     rows.problems = problems
     for name, texts in levels.items():
         rows.levels[name] = stripped(texts)
-    if with_references or not given.isdisjoint(_OF_A_REGISTER):
-        for name in given & (_LABELS | {BATCH.name}):
-            texts = [None if row[name] is None else str(row[name]) for row in fields]
-            rows.labels[name] = stripped(texts)
-        for name in given & PROPERTY.keys():
+    if with_references or not _OF_A_REGISTER.isdisjoint(columns):
+        for name in columns.keys() & (_LABELS | {BATCH.name}):
+            rows.labels[name] = stripped([None if c is None else str(c) for c in columns[name]])
+        for name in columns.keys() & PROPERTY.keys():
             bounds.record(rows, name, numbers[name])
-    if "breaks" in given:
-        _gather_breaks(requests, rows)
+    if "breaks" in columns:
+        _gather_breaks(columns["breaks"], rows)
     for row, specification in whole.items():
         try:
             impose(specification.checked(), rows, np.array([row]))
@@ -116,11 +123,11 @@ def collect(requests: Sequence[StrengthRequest], with_references: bool = False) 
     return rows
 
 
-def _gather_breaks(requests: Sequence[StrengthRequest], rows: Rows) -> None:
+def _gather_breaks(by_row: Sequence[list[Break] | None], rows: Rows) -> None:
     breaks = [
         (row, found.age_days, found.strength_mpa)
-        for row, request in enumerate(requests)
-        for found in request.breaks or ()
+        for row, own in enumerate(by_row)
+        for found in own or ()
     ]
     exact = [one for one in breaks if type(one[2]) is not Bounded]
     rows.points = Points.of(exact)
@@ -128,48 +135,48 @@ def _gather_breaks(requests: Sequence[StrengthRequest], rows: Rows) -> None:
         bounds.record_breaks(rows, [one for one in breaks if type(one[2]) is Bounded])
 
 
-def _spread_nested(
-    requests: Sequence[StrengthRequest],
-    numbers: dict[str, list[Any]],
-    levels: dict[str, list[Any]],
-    problems: dict[int, list[Problem]],
-) -> dict[int, Specification]:
-    """Put each request's `spec` and `other` into the columns, and make any that are new.
-
-    A `spec` that has more than limits is returned instead, by its row.
-    """
-
-    def put(columns: dict[str, list[Any]], name: str, row: int, value: float | str) -> None:
-        if name not in columns:
-            catalogue.layout({*numbers, *levels, name})  # refuses too many, before they take room
-            columns[name] = [None] * len(requests)
-        columns[name][row] = value
-
+def _spread_limits(specs: Sequence[Any], numbers: Columns) -> dict[int, Specification]:
+    """Put each `spec` into columns of limits. One that has more is returned instead, by its row."""
     whole = {}
-    for row, request in enumerate(requests):
-        if request.spec and not request.spec.model_fields_set <= _LIMITS_ALONE:
-            whole[row] = request.spec
-        elif request.spec:
-            for name, limit in request.spec.columns().items():
-                put(numbers, name, row, limit)
-        for name, value in (request.other or {}).items():
-            if value is None:
-                continue
-            if fault := _own_fault(request, name, value):
-                problems.setdefault(row, []).append(Problem(("other", name), fault, "unusable"))
-            elif isinstance(value, str) or name in _CATEGORIES:
-                put(levels, name, row, str(value).removesuffix(".0"))
-            else:
-                put(numbers, name, row, value)
+    for row, spec in enumerate(specs):
+        if spec and not spec.model_fields_set <= _LIMITS_ALONE:
+            whole[row] = spec
+        elif spec:
+            for name, limit in spec.columns().items():
+                if name not in numbers:
+                    numbers[name] = [None] * len(specs)
+                numbers[name][row] = limit
     return whole
 
 
-def _own_fault(request: StrengthRequest, name: str, value: float | str) -> str | None:
+def _spread_own(
+    others: Sequence[dict[str, Any] | None], numbers: Columns, levels: Columns
+) -> dict[int, list[Problem]]:
+    """Put each `other` into the columns, making any that are new. Returns what is at fault."""
+    problems: dict[int, list[Problem]] = {}
+    for row, other in enumerate(others):
+        for name, value in (other or {}).items():
+            if value is None:
+                continue
+            is_level = isinstance(value, str) or name in _CATEGORIES
+            columns = levels if is_level else numbers
+            is_given = name in columns and columns[name][row] is not None
+            if fault := _own_fault(name, value, is_given):
+                problems.setdefault(row, []).append(Problem(("other", name), fault, "unusable"))
+                continue
+            if name not in columns:
+                catalogue.layout({*numbers, *levels, name})  # refuses too many before they grow
+                columns[name] = [None] * len(others)
+            columns[name][row] = str(value).removesuffix(".0") if is_level else value
+    return problems
+
+
+def _own_fault(name: str, value: float | str, is_given: bool) -> str | None:
     """A catalogue name may stand in `other`, so a caller survives the catalogue's growth."""
     declared = catalogue.variable(name)
     if declared.role not in ("ingredient", "factor"):
         return "is not an ingredient or a factor"
-    if name in catalogue.CATALOGUE and getattr(request, name) is not None:
+    if is_given:
         return "is also given outside `other`; keep one"
     if isinstance(value, str) and (name in _NUMBERS or declared.role == "ingredient"):
         return "must be a number"

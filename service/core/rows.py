@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,6 +83,12 @@ class Rows:
             values[line] = columns.get(name, np.nan)
         np.copyto(values, layout.defaults, where=np.isnan(values))
         return cls(layout, values)
+
+    @classmethod
+    def of_lists(cls, layout: Layout, columns: Mapping[str, list[Any]], size: int) -> Self:
+        """Likewise from lists, in which None is not given. Other names are passed over."""
+        names = columns.keys() & layout.index.keys()
+        return cls.of(layout, {name: np.fromiter(columns[name], float) for name in names}, size)
 
     def __len__(self) -> int:
         return self.values.shape[1]

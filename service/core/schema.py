@@ -1,6 +1,6 @@
 """Request schemas, made from the declarations of their variables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -19,6 +19,16 @@ class Schema(BaseModel):
 
 # A name or a category. Callers' identifiers are often numbers, which are taken as their text.
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH, strict=False, coerce_numbers_to_str=True)]
+
+# Fields of many requests, each as a list with a cell for every request.
+Columns = dict[str, list[Any]]
+
+
+def columns_of(requests: Sequence[Schema]) -> Columns:
+    """A column for each field that any of the requests gives."""
+    given = set().union(*[request.model_fields_set for request in requests])
+    fields = list(map(vars, requests))
+    return {name: [row[name] for row in fields] for name in given}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from itertools import combinations
-from operator import attrgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from service.core.arrays import Floats, stripped
 from service.core.limits import MAX_SIEVE_POINTS
 from service.core.rows import Layout, Points, Rows
-from service.core.schema import Text, schema_of
+from service.core.schema import Columns, Text, columns_of, schema_of
 from service.grouting import grading
 from service.grouting.catalogue import PASSING, REQUESTED, SIEVE_SIZE, SIZE_RATIO
 
@@ -79,8 +78,6 @@ LAYOUT = Layout((*REQUESTED, SIZE_RATIO))
 _IN_ORDER = (GRADING[:2], ("fines_pct", "passing_0_6mm_pct"), *combinations(GROUT_SIZES, 2))
 _SMALLER, _LARGER = np.array([[LAYOUT.index[name] for name in pair] for pair in _IN_ORDER]).T
 
-_numbers_of = attrgetter(*(variable.name for variable in REQUESTED))
-
 
 def missing(given: Collection[str]) -> list[str]:
     """The columns that a table with these still needs."""
@@ -97,18 +94,20 @@ def size_ratio(soil_mm: Floats, grout_um: Floats) -> Floats:
 
 
 def collect(cases: Sequence[Case]) -> Rows:
-    values = np.full((len(LAYOUT.names), len(cases)), np.nan)
-    if cases:
-        values[: len(REQUESTED)].T[:] = [_numbers_of(case) for case in cases]
-    points = [
-        (row, point.size_mm, point.passing_pct)
-        for row, case in enumerate(cases)
-        if case.sieve_curve
-        for point in case.sieve_curve
-    ]
-    given = {name: [getattr(case, name) for case in cases] for name in PLACE_LABELS}
-    labels = {name: stripped(texts) for name, texts in given.items() if any(texts)}
-    return Rows(LAYOUT, values, Points.of(points), labels=labels)
+    return from_columns(columns_of(cases), len(cases))
+
+
+def from_columns(columns: Columns, size: int) -> Rows:
+    rows = Rows.of_lists(LAYOUT, columns, size)
+    if "sieve_curve" in columns:
+        readings = [
+            (row, point.size_mm, point.passing_pct)
+            for row, curve in enumerate(columns["sieve_curve"])
+            for point in curve or ()
+        ]
+        rows.points = Points.of(readings)
+    rows.labels = {n: stripped(columns[n]) for n in PLACE_LABELS if any(columns.get(n, ()))}
+    return rows
 
 
 @np.errstate(all="ignore")  # a row that overflows is already out of range

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from service.core.answers import Answers, Note
 from service.core.arrays import Floats
 from service.core.rows import Layout, Rows
-from service.core.schema import Schema
+from service.core.schema import Columns, Schema, columns_of
 from service.core.variable import Variable
 from service.models.card import Card
 from service.models.judgement import Judgement
@@ -39,13 +39,16 @@ class Task:
     variable: Callable[[str], Variable | None]
     layout: Callable[[Iterable[str]], Layout]  # one that has these numeric variables
     missing: Callable[[Collection[str]], list[str]]  # what a table with these columns still needs
-    collect: Callable[[Sequence[Any]], Rows]  # from instances of `schema`
+    from_columns: Callable[[Columns, int], Rows]  # from so many requests that are valid by `schema`
     check: Callable[[Rows], None]  # records what would be a fault for any model
     predictor: Callable[[Card, Mapping[str, bytes]], Predictor]
     # The JSON form of each answer, given the notes for each row and the callers' references.
     results: Callable[[Card, Rows, Answers, list[list[Note]], Sequence[str | None]], list[Any]]
     # Adds what is to be said of a site model, alone and against the active one if that is given.
     fitness: Callable[[Judgement, "Model", "Model | None"], None]
+
+    def collect(self, requests: Sequence[Schema]) -> Rows:
+        return self.from_columns(columns_of(requests), len(requests))
 
     @property
     def result_names(self) -> frozenset[str]:
