@@ -16,7 +16,7 @@ from service.api.files import BatchOptions, answer_file
 from service.api.json_parts import without_brackets
 from service.api.routing import QueryError
 from service.api.single import model_for
-from service.api.spool import SpooledResponse
+from service.api.spool import Part, SpooledResponse
 from service.api.state import state_of
 from service.concrete.imposed import impose
 from service.concrete.specification import Specification
@@ -99,7 +99,7 @@ class _Errors:
                 yield row, _NOT_DESCRIBED, []
 
 
-def _json_rows(model: Model, answered: Answered) -> Iterator[bytes]:
+def _json_rows(model: Model, answered: Answered) -> Iterator[Part]:
     """The answer in pieces, so that only one chunk's results are ever held."""
     errors, first_row = _Errors(), 0
     yield b'{"results":['
@@ -115,10 +115,10 @@ def _json_rows(model: Model, answered: Answered) -> Iterator[bytes]:
     yield b"],%s}" % without_brackets({"model": model.provenance, "rows_in_error": errors.count})
 
 
-def _json_columns(model: Model, answered: Answered) -> Iterator[bytes]:
+def _json_columns(model: Model, answered: Answered) -> Iterator[Part]:
     """The notes, which can be long, are written at once. The other columns wait, as JSON text."""
     errors = _Errors()
-    waiting: list[tuple[int, dict[str, bytes]]] = []
+    waiting: list[tuple[int, dict[str, memoryview]]] = []
     yield b'{"columns":{"notes":['
     for chunk, answers in answered:
         size = len(chunk.rows)
@@ -138,8 +138,8 @@ def _json_columns(model: Model, answered: Answered) -> Iterator[bytes]:
         waiting.append((size, {name: without_brackets(cells) for name, cells in columns.items()}))
     for name in dict.fromkeys(name for _, texts in waiting for name in texts):
         yield b"],%s:[" % orjson.dumps(name)
-        yield b",".join(
-            texts.get(name) or without_brackets([None] * size) for size, texts in waiting
-        )
+        for at, (size, texts) in enumerate(waiting):
+            yield b"," if at else b""
+            yield texts.pop(name) if name in texts else without_brackets([None] * size)
     rest = {"notes": model.notes, "model": model.provenance, "rows_in_error": errors.count}
     yield b"]},%s}" % without_brackets(rest)

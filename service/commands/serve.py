@@ -21,6 +21,7 @@ from service.api.logs import JsonLog
 from service.api.protocol import BoundedProtocol
 from service.commands.parsing import whole_number
 from service.core.errors import InputError, ModelError
+from service.core.limits import MIB
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -104,6 +105,9 @@ def worker_app() -> "FastAPI":
     gc.freeze()  # so that no collection walks through them again
     gc.set_threshold(50_000)  # a batch makes many objects too, and few cycles
     gc.enable()
+    # Freeing so large a block raises glibc's thresholds (mallopt(3), M_MMAP_THRESHOLD), so that a
+    # batch reuses the last one's memory, and does not have the kernel clear new pages for it.
+    bytes(30 * MIB)
     sys.setswitchinterval(0.0005)  # how long heavy work may keep the event loop waiting
     return app
 

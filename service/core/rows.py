@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -87,8 +88,10 @@ class Rows:
     @classmethod
     def of_lists(cls, layout: Layout, columns: Mapping[str, list[Any]], size: int) -> Self:
         """Likewise from lists, in which None is not given. Other names are passed over."""
-        names = columns.keys() & layout.index.keys()
-        return cls.of(layout, {name: np.fromiter(columns[name], float) for name in names}, size)
+        lines = [columns.get(name) or repeat(np.nan, size) for name in layout.names]
+        values = np.fromiter(chain(*lines), float, len(lines) * size).reshape(len(lines), size)
+        np.copyto(values, layout.defaults, where=np.isnan(values))
+        return cls(layout, values)
 
     def __len__(self) -> int:
         return self.values.shape[1]
