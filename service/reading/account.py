@@ -26,7 +26,7 @@ def sentences(records: Records, source: Source) -> list[str]:
     tabs = f" of {'tabs' if names[1:] else 'tab'} {listed(names)}" if any(names) else ""
     said = [f"Read {len(records):,} {what}{'s' * (len(records) != 1)}{tabs}.", *_columns(records)]
     for reason, places in _left_out(records).items():
-        why = _LEFT_OUT.get(reason, f'by the rule "{listed([reason])}"')
+        why = _LEFT_OUT.get(reason, f'marked "{listed([reason])}"')
         said.append(f"Left out {counted(len(places), what)} {why}: {listed(places)}.")
     if records.continued is not None:
         numbers = np.array(records.table.row_numbers)[records.continued].tolist()
@@ -73,7 +73,7 @@ def _columns(records: Records) -> list[str]:
         if spec.role in UNREAD or records.variable(spec.role) in OF_A_SIEVE_SHEET:
             continue
         if isinstance(spec, Fixed) and spec.title_cell:
-            said.append(f'Used {spec.role} of {spec.value}, as in "{listed([spec.title_cell])}".')
+            said.append(f"Took {spec.role} as the title gives it: {listed([spec.value])}.")
         elif isinstance(spec, Fixed) and spec.source != "value":
             origin = "each tab's name" if spec.source == "tab" else "the title"
             said.append(f"Took {spec.role} from {origin}: {listed(column.cells.texts(), 3)}.")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ _NUMBER = re.compile(
 _TIMES_TEN = re.compile(r"(?<=[0-9]) ?[xX*\u00d7\u00b7] ?10 ?(?:\^ ?|(?=-))(?=[+-]?[0-9])")
 _UP_TO = r"(?:[-\u2013\u2014~\uff5e/\u2026]|to|a|\u00e0|bis)"
 _RANGE = re.compile(rf"([0-9][0-9.,]*) ?(?:[a-z]{{1,2}} ?)?{_UP_TO} ?[0-9][0-9.,]*(.*)")
+_WITH_A_FRACTION = re.compile(r"([0-9]{1,2}) (1/2|[13]/4|[1357]/8)")  # as inches are written
 _FURTHER_NUMBER = re.compile(r"[/;|]? ?[0-9]")
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # 1,040: a decimal or a thousand
 _GROUPED = {
@@ -121,6 +123,8 @@ def _parse(text: str, mark: str, is_own_unit: Callable[[str], bool]) -> float:
     """Raises a `ValueError` whose text is a code of `FAULTS`."""
     if text.startswith("#"):
         raise ValueError("uncalculated" if text == UNCALCULATED else "spreadsheet_error")
+    if mixed := _WITH_A_FRACTION.fullmatch(text[:_LONGEST]):
+        return int(mixed[1]) + float(Fraction(mixed[2]))
     found = split(text)
     if not found or len(text) > _LONGEST:
         raise ValueError("not_a_number")

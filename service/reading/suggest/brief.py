@@ -8,6 +8,7 @@ from service.concrete.catalogue import AGE, MASS_SUFFIX, OWN_NAME, SPEC_AGE
 from service.concrete.specification import Specification
 from service.core.errors import InputError
 from service.core.variable import Variable
+from service.grouting.case import GROUT_SIZES
 from service.models.model import Model
 from service.models.task import Task
 from service.reading import roles
@@ -80,7 +81,8 @@ class Brief:
             return whole
         lower, said = self.declared(tiers[1:]), self.says(tiers[0])
         variable = self.variable(lower.role)
-        is_changed = said & {LABEL, "other", "bulk"} and not (variable.is_text or variable is AGE)
+        is_definite = variable.is_text or variable is AGE or variable.name in GROUT_SIZES
+        is_changed = said & {LABEL, "other", "bulk"} and not is_definite
         if whole.role == LABEL and (is_changed or lower.role == OPEN):
             return whole
         upper = dissect(tiers[0], self.vocabulary).without(self.vocabulary)

@@ -22,9 +22,9 @@ def ask_about_outcomes(draft: Draft) -> None:
     explained = {*map(key_of, draft.layout.terms)}
     for column in draft.of(OUTCOME.name) if draft.brief.purpose == "train" else ():
         texts = column.cells.texts()
-        if len(texts) > _MOST_OUTCOMES or any(map(outcome_of, texts)):
+        if len(texts) > _MOST_OUTCOMES or {"yes", "no"} <= {*map(outcome_of, texts)}:
             continue
-        for text in (text for text in texts if key_of(text) not in explained):
+        for text in (t for t in texts if not outcome_of(t) and key_of(t) not in explained):
             answers = [Answer("read", f"term={text}={word}") for word in ("yes", "no")]
             question = Question("outcome_unclear", column.heading.text, {"text": text}, answers)
             draft.questions.append(question)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from service.concrete.catalogue import AGE, BATCH, CAST_DATE, MIX_ID
+from service.concrete.catalogue import AGE, BATCH, CAST_DATE, MIX_ID, PROPERTY
 from service.core.errors import InputError
 from service.core.labels import LOCATION
 from service.core.limits import MAX_TEXT_LENGTH
@@ -110,15 +110,16 @@ def _facts(draft: Draft) -> Iterator[tuple[str, str]]:
 
 def fix_from_title(draft: Draft) -> None:
     """A declared name and its value, as in "Cube size: 150 mm", where no column gives it."""
-    has_casting_dates = bool(draft.of(CAST_DATE.name))
-    for label, value in list(_facts(draft)):
-        said = draft.brief.declared([label])
+    facts = [(label, value, draft.brief.declared([label])) for label, value in _facts(draft)]
+    is_one_casting = not draft.of(CAST_DATE.name) and any(
+        said.role == CAST_DATE.name and not said.is_weak for _, _, said in facts
+    )
+    for label, value, said in facts:
         role = said.role or (said.choices[0] if said.is_declared else OPEN)
-        if role in UNREAD or draft.has(role) or said.is_weak or not _may_be(role, value, draft):
+        if role in UNREAD or draft.has(role) or said.is_weak:
             continue
-        # A register of many days is no one batch, and a bare "Ref" may be that of the document.
-        is_bare = draft.brief.vocabulary.cover(words(label), {"numbering"})
-        if role == BATCH.name and draft.brief.is_concrete and (has_casting_dates or is_bare):
+        is_of_the_batch = is_one_casting and _is_of_a_batch(role, label, draft)
+        if not (is_of_the_batch or _may_be(role, value, draft)):
             continue
         # A size is tied to its cell if every tab has that cell. All else is read from each title.
         cell = next(
@@ -147,5 +148,11 @@ def _may_be(role: str, value: str, draft: Draft) -> bool:
         return bool(dates.written(value))
     if role == SPECIMEN:
         return shape == "core" or (bool(shape) and draft.has(LOAD.name))
-    # A place there may be the whole wall.
-    return role in (MIX_ID.name, AGE.name, BATCH.name) and is_of_its_kind
+    return role in (MIX_ID.name, AGE.name) and is_of_its_kind
+
+
+def _is_of_a_batch(role: str, label: str, draft: Draft) -> bool:
+    """What only the form of one casting gives in its title. A bare "Ref" may be the form's own."""
+    is_bare = draft.brief.vocabulary.cover(words(label), {"numbering"})
+    is_fresh = role in PROPERTY and not PROPERTY[role].ages
+    return is_fresh or (role in (BATCH.name, LOCATION.name) and not is_bare)

@@ -110,3 +110,11 @@ def test_a_certificate_names_its_batch_in_the_title(inspect, label, reference):
     rows += [["7/1", 28, 36.5], ["7/2", 28, 34.1]]
     found = records(inspect(workbook(rows), "strength", purpose="review"))
     assert [one.get("reference") for one in found] == [reference] * 2
+
+
+def test_a_form_of_one_casting_gives_its_panel_and_slump_in_the_title(inspect):
+    text = "Panel:,P-37\nSlump (in):,8 1/2\nDate cast:,2026-03-05\n\nAge,Strength (MPa)\n28,3.1\n"
+    (found,) = records(inspect(text, "strength", purpose="review"))
+    assert (found["location"], found["slump_mm"]) == ("P-37", pytest.approx(8.5 * 25.4))
+    register = text.replace("Date cast:,2026-03-05\n", "")
+    assert "location" not in records(inspect(register, "strength", purpose="review"))[0]

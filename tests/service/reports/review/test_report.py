@@ -95,7 +95,7 @@ def test_the_report_tells_how_the_file_was_read_in_a_clients_words(client):
     book.active.title = "march_cubes"
     book.save(content)
     page = client.post(ROUTE, params={"format": "html"}, content=content.getvalue()).text
-    assert "Took cube side from the title" in page
+    assert "Took cube side as the title gives it" in page
     assert "march_cubes" in page
 
 
