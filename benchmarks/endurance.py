@@ -9,14 +9,14 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import harness
 from harness import GROUTWALL, as_csv, as_json, as_rows
-from large_inputs import BATCH, SINGLE, largest, oversized
+from large_inputs import BATCH, SINGLE, largest, long_texts, oversized
 
 from service.api.examples import STRENGTH
 from service.core import limits
@@ -161,6 +161,31 @@ def stalls(scratch):
     )
 
 
+def slowest_probe(server, calls):
+    """In seconds, until all of these calls have been answered."""
+    slowest = 0
+    while not all(call.done() for call in calls):
+        started = time.perf_counter()
+        assert server.call("/health/ready")[0] == 200
+        slowest = max(slowest, time.perf_counter() - started)
+        wait(calls, 0.005)
+    return slowest
+
+
+def probes(scratch):
+    with harness.groutwall(scratch) as server, ThreadPoolExecutor(1) as caller:
+        server.first_answer("/health/ready")
+        for length in (150, 2_000, 100_000, 5_000_000):
+            waits = []
+            for path, body in long_texts(length):
+                call = caller.submit(server.call, path, body, "text/csv")
+                waits.append(slowest_probe(server, [call]))
+                assert call.result()[0] < 500
+            print(
+                f"{len(waits)} sheets with a text of {length:,}: slowest probe {max(waits):.2f} s"
+            )
+
+
 def memory(scratch):
     rows = as_rows(harness.mixes(2000, 1))
     bodies = [json.dumps(STRENGTH | row if n % 4 else row) for n, row in enumerate(rows)]
@@ -176,30 +201,34 @@ def memory(scratch):
 def peaks(scratch):
     """Each in a new worker, on a model with factors and properties; then eight of the worst."""
     harness.train(scratch, harness.programme())
-    harness.print_table(["200,000 rows", "Status", "Peak memory, MB"], each_peak(scratch))
+    harness.print_table(
+        ["200,000 rows", "Status", "Peak memory, MB", "Slowest probe, s"], each_peak(scratch)
+    )
 
 
 def each_peak(scratch):
     worst_mb = 0
     for name, path, make in largest(open_store(scratch).active("strength")):
         body = make()
-        (status,), mb = peak(scratch, path, body, 1)
-        yield name, status, f"{mb:.0f}"
+        (status,), mb, probe = peak(scratch, path, body, 1)
+        yield name, status, f"{mb:.0f}", f"{probe:.2f}"
         if mb > worst_mb:
             worst_mb, worst = mb, (name, path, body)
-    statuses, mb = peak(scratch, *worst[1:], limits.MAX_HEAVY_JOBS)
-    yield f"Eight at once: {worst[0]}", dict(Counter(statuses)), f"{mb:.0f}"
+    statuses, mb, probe = peak(scratch, *worst[1:], limits.MAX_HEAVY_JOBS)
+    yield f"Eight at once: {worst[0]}", dict(Counter(statuses)), f"{mb:.0f}", f"{probe:.2f}"
 
 
 def peak(models, path, body, callers):
-    def status(_):
+    def status():
         with suppress(ConnectionError):
             return server.call(path, body, "application/octet-stream")[0]
         return "closed"
 
     with harness.groutwall(models) as server, ThreadPoolExecutor(callers) as pool:
         server.first_answer("/health/ready")
-        return list(pool.map(status, range(callers))), server.resident_mb("VmHWM")
+        calls = [pool.submit(status) for _ in range(callers)]
+        probe = slowest_probe(server, calls)
+        return [call.result() for call in calls], server.resident_mb("VmHWM"), probe
 
 
 def during_training(scratch):
@@ -215,7 +244,8 @@ def during_training(scratch):
 
 
 if __name__ == "__main__":
-    trials = swaps, kills, full_disk, limits_under_a_cap, stalls, memory, peaks, during_training
+    trials = [swaps, kills, full_disk, limits_under_a_cap]
+    trials += [stalls, probes, memory, peaks, during_training]
     known = {trial.__name__: trial for trial in trials}
     for name in sys.argv[1:] or known:
         with TemporaryDirectory() as folder:

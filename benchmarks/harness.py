@@ -16,12 +16,15 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import numpy as np
+import xlsxwriter
 
 from service.api.examples import MIX
 
 HERE = Path(__file__).resolve().parent
 GROUTWALL = str(Path(sys.executable).with_name("groutwall"))
 REFERENCE_DATA = Path(os.environ.get("GROUTWALL_REFERENCE_DATA", HERE.parents[1] / "shared/data"))
+GROUT = "set=grout_d85_um=12&set=water_cement_ratio=1&set=pressure_kpa=200"
+SIEVES = {0.063: 2, 0.15: 6, 0.3: 12, 0.6: 25, 1.18: 45, 2: 70, 5: 90, 10: 100}
 SPECIMENS = ("cylinder", "cube")
 SERVER_CORE, CLIENT_CORE = (["taskset", "-c", str(c)] for c in sorted(os.sched_getaffinity(0))[:2])
 
@@ -32,10 +35,11 @@ class Server:
     process: subprocess.Popen
     started: float
 
-    def call(self, path, body=None, kind="application/json"):
+    def call(self, path, body=None, kind="application/json", method=None):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=300)
         try:
-            connection.request("POST" if body else "GET", path, body, {"Content-Type": kind})
+            method = method or ("POST" if body else "GET")
+            connection.request(method, path, body, {"Content-Type": kind})
             response = connection.getresponse()
             return response.status, response.read()
         finally:
@@ -175,6 +179,22 @@ def as_json(document):
 def as_csv(columns):
     lines = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
     return "\n".join([",".join(columns), *lines, ""]).encode()
+
+
+def as_xlsx(columns):
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        page = book.add_worksheet()
+        for at, (name, cells) in enumerate(columns.items()):
+            page.write_column(0, at, [name, *cells])
+    return file.getvalue()
+
+
+def as_ags(count):
+    lines = ["GROUP,GRAT", "HEADING,LOCA_ID,SAMP_TOP,GRAT_SIZE,GRAT_PERP", "UNIT,,m,mm,%"]
+    for curve in range(count):
+        points = list(SIEVES.items())[curve % 4 :]  # a quarter of them stop short
+        lines += [f"DATA,BH{curve // 20},{curve % 20},{size},{share}" for size, share in points]
+    return "\n".join('"' + line.replace(",", '","') + '"' for line in lines).encode()
 
 
 def print_table(header, rows):

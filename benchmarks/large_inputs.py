@@ -10,7 +10,7 @@ from service.api.examples import GROUTABILITY, STRENGTH
 from service.core import limits
 
 SINGLE, BATCH = "/compressive-strength", "/compressive-strength/batch"
-REVIEW = f"{SINGLE}/review"
+REVIEW, SOILS = f"{SINGLE}/review", "/groutability/batch"
 
 
 def oversized():
@@ -60,8 +60,25 @@ def largest(model):
     yield "CSV, every cell wrong", BATCH, lambda: as_csv(wrong)
     yield "CSV to XLSX", f"{BATCH}?format=xlsx", lambda: as_csv(mixes)
     yield "CSV to JSON", f"{BATCH}?format=json", lambda: as_csv(mixes)
-    yield "Soils, JSON rows", "/groutability/batch", rows(soils)
-    yield "Soils, CSV", "/groutability/batch", lambda: as_csv(soils)
+    yield "XLSX", BATCH, lambda: harness.as_xlsx(mixes)
+    yield "Soils, AGS4", f"{SOILS}?{harness.GROUT}", lambda: harness.as_ags(count // 8)
+    yield "Soils, JSON rows", SOILS, rows(soils)
+    yield "Soils, CSV", SOILS, lambda: as_csv(soils)
     yield "Review, JSON", REVIEW, rows(run, "results")
     yield "Review, CSV", REVIEW, lambda: as_csv(run)
     yield "Review, CSV to XLSX", f"{REVIEW}?format=xlsx", lambda: as_csv(run)
+
+
+def long_texts(length):
+    """Sheets with one long run of text, on which a regular expression might backtrack."""
+    sheets = {
+        BATCH: harness.mixes(3, 1),
+        REVIEW: {"Panel": "ABC", "Date": ["2026-03-02"] * 3, "28 day strength (MPa)": [2, 3, 4]},
+        f"{SOILS}?{harness.GROUT}": {"Sieve (mm)": [0.063, 0.6, 2], "Passing (%)": [2, 25, 70]},
+    }
+    for path, columns in sheets.items():
+        for piece in (" ", "1", "a", "(", "1.", "1 ", "a ", "-", "1/", "d1", "%"):
+            text = f"sample 1{piece * (length // len(piece))}x"
+            yield path, f"{text}\n".encode() + as_csv(columns)
+            yield path, as_csv(columns | {text: [1, 2, 3]})
+            yield path, as_csv({name: [text, *cells[1:]] for name, cells in columns.items()})
