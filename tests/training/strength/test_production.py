@@ -2,12 +2,16 @@
 
 import csv
 import io
+import json
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
 from benchmarks.simulated_sites import INPUTS, Site
+from service.api.app import create_app
 from service.concrete.catalogue import STRENGTH
+from service.core.errors import InputError
 from service.tasks import open_store
 from training.run import train_file
 from training.strength.programme import Programme
@@ -51,6 +55,43 @@ def test_adding_fifty_batches_of_a_weaker_cement_activates_and_follows_it(tmp_pa
     assert [last in n["message"] for n in added.model.notes if n["code"] == "evidence_ends"] == [
         True
     ]
+
+
+def as_review_request(rows, mpa, dates):
+    """A result for each batch, with its first test as a break."""
+    results = [
+        dict(zip(INPUTS, row, strict=True))
+        | {"strength_mpa": float(f"{late:.4g}")}
+        | {"breaks": [{"age_days": AGES[0], "strength_mpa": float(f"{early:.4g}")}]}
+        | ({"cast_date": date} if date else {})
+        for row, (early, late), date in zip(
+            rows[1::2].tolist(), mpa.reshape(-1, 2), dates[::2], strict=True
+        )
+    ]
+    return {"results": results, "spec": {"min_mpa": 1}}
+
+
+def test_the_json_of_a_review_trains_the_model_that_its_sheet_does(tmp_path, ask):
+    *columns, nominal, _ = plant(0, np.ones(20))
+    request, store = as_review_request(*columns), open_store(tmp_path)
+    client = TestClient(create_app(tmp_path))
+    assert client.post("/compressive-strength/review", json=request).status_code == 200
+    sheet, sent = (
+        train_file(store, "strength", content).model
+        for content in (as_file(*columns), json.dumps(request).encode())
+    )
+    for figure in "mixes", "batches", "evidence_ends":
+        assert sent.card.metrics[figure] == sheet.card.metrics[figure]
+    assert sent.card.metrics["held_out"]["rows"] == 64
+    expected = ask(sheet, nominal)["predicted_mpa"]
+    assert ask(sent, nominal)["predicted_mpa"] == pytest.approx(expected, rel=0.01)
+
+
+def test_a_bad_result_in_json_is_named(tmp_path):
+    request = as_review_request(*plant(0, np.ones(5))[:3])
+    request["results"][2]["strength_mpa"] = -1
+    with pytest.raises(InputError, match=r"result 3.*strength_mpa"):
+        train_file(open_store(tmp_path), "strength", json.dumps(request).encode())
 
 
 @pytest.mark.parametrize(
