@@ -3,7 +3,8 @@
     python benchmarks/strength_accuracy.py [TABLE ...]
 
 Each model goes through the whole of training, and answers from its exported graphs. Rows that it
-calls outside its domain are scored like any other, and their share is given.
+calls outside its domain are scored like any other, and their share is given. A measured
+programme is scored with priors that were fitted without it, unless --shipped-priors is given.
 """
 
 import argparse
@@ -13,15 +14,18 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from fit_priors import fit
 from programmes import CONCRETE, DATA, ROOT, SOIL, answered, parted, read, studies, trained
 from simulated_sites import Site, as_table
 from wall_sites import WallSite, random_programme
 
 from service.concrete.catalogue import PROPERTY, STRENGTH
 from service.concrete.estimates import BAND
+from training.strength.priors import shipped
 
 SPLITS = {
     "Cemented soil, five folds": (SOIL, "held_out_mixes"),
@@ -57,6 +61,18 @@ def header(*titles):
     line(*["---"] * len(titles))
 
 
+@cache
+def priors_without(name):
+    """`name` is that of a group of studies, or of one data set."""
+    return shipped() if "--shipped-priors" in sys.argv else fit(without=[name])
+
+
+def listed_splits(name, kind):
+    table = read(DATA / "strength" / f"{name}.csv")
+    listed = json.loads((DATA / "strength" / "splits.json").read_text())[name][kind]
+    return [parted(table, mixes)[:: -1 if kind == "held_out_mixes" else 1] for mixes in listed]
+
+
 def trial(splits, **options):
     """The held-out rows answered; then those of 28 days or more, without and with a 7-day break."""
     every, alone, given = [], [], []
@@ -78,22 +94,21 @@ def score_line(title, splits, **options):
     )  # fmt: skip
 
 
-def programmes(groups="ABCDE", priors_without=None):
+def programmes(groups="ABCDE"):
     """Each group of studies, with priors that are fitted to the other groups alone."""
-    from fit_priors import fit
-
     learners, found = json.loads((DATA / "learner_errors.json").read_text()), {}
     header("Programme", "Group", "Property", "Error", "Covered", "Outside", *BREAK_TITLES)
     for group in groups:
-        options = priors_without(group) if priors_without else {"priors": fit(without=[group])}
         for name, _, table, properties, folds in (s for s in studies() if s[1] == group):
-            every, *later = trial((parted(table, mixes)[::-1] for mixes in folds), **options)
+            splits = (parted(table, mixes)[::-1] for mixes in folds)
+            every, *later = trial(splits, priors=priors_without(group))
             for measured in map(PROPERTY.get, properties):
                 score, cells = Score(every, measured), ["", "", ""]
                 kind = "Strength" if measured is STRENGTH else "Other properties"
-                found.setdefault(kind, []).append(
-                    (group, score, learners[f"{name}/{measured.name}"])
-                )
+                entry = group, score, learners[f"{name}/{measured.name}"]
+                found.setdefault(kind, []).append(entry)
+                if measured.name == "flow_mm":
+                    found.setdefault("Flow alone", []).append(entry)
                 if measured is STRENGTH and later[0]:
                     alone, given = map(Score, later)
                     cells = alone.in_words, given.in_words, given.covered
@@ -122,51 +137,50 @@ def summary_line(groups, kind, scores, rivals):
 def measured(**options):
     header("Error / RMSE, MPa", "From the mix", "Covered", "Outside", *BREAK_TITLES)
     for title, (name, kind) in SPLITS.items():
-        table = read(DATA / "strength" / f"{name}.csv")
-        listed = json.loads((DATA / "strength" / "splits.json").read_text())[name][kind]
-        order = -1 if kind == "held_out_mixes" else 1
-        score_line(title, (parted(table, mixes)[::order] for mixes in listed), **options)
+        score_line(title, listed_splits(name, kind), priors=priors_without(name), **options)
 
 
 def paper():
     measured(method="paper")
 
 
-def one_at_a_time(**options):
+def one_at_a_time():
     """Each of the soil's 25 mixes in turn is the centre of one row and one column of its grid."""
     table = read(DATA / "strength" / f"{SOIL}.csv")
     ids = sorted({row["mix_id"] for row in table})  # such as C12W70: cement, then water
     crosses = ([i for i in ids if i[:3] == centre[:3] or i[3:] == centre[3:]] for centre in ids)
-    answers = trial((parted(table, mixes) for mixes in crosses), **options)[0]
+    answers = trial((parted(table, mixes) for mixes in crosses), priors=priors_without(SOIL))[0]
     header("Untested combinations", "Share of the results", "Error", "Covered")
     for title, domains in ("Answered", ("inside", "near")), ("Inside", ("inside",)):
         score = Score([row for row in answers if row["domain"] in domains])
         line(title, score.count / len(answers), score.in_words, score.covered)
 
 
-def simulated(seeds=range(100, 104), unseen=60, **options):
+def simulated_splits(count, seeds, unseen=60):
+    for site in map(Site, seeds):
+        cast = site.cast(np.vstack([site.mixes(count), site.mixes(unseen)]))
+        yield parted(as_table(*cast), range(count))
+
+
+def simulated(seeds=range(100, 104)):
     header("Simulated mixes", "From the mix", "Covered", "Outside", *BREAK_TITLES)
     for count in (3, 6, 12, 24, 48):
-        cast = (
-            site.cast(np.vstack([site.mixes(count), site.mixes(unseen)]))
-            for site in map(Site, seeds)
-        )
-        score_line(count, (parted(as_table(*one), range(count)) for one in cast), **options)
+        score_line(count, simulated_splits(count, seeds))
 
 
 def new_sites():
     """Simulated sites that played no part in choosing anything."""
-    simulated(range(2000, 2012))
+    simulated(range(5000, 5012))
 
 
-def walls(seeds=range(3000, 3012), mixes=12, unseen=60, **options):
+def walls(seeds=range(6000, 6012), mixes=12, unseen=60):
     """Simulated sites with further properties, of whose twelve mixes five have a permeability."""
     answers = []
     for seed in seeds:
         table = WallSite(seed).fill(random_programme(mixes + unseen, seed))
         seen, held = parted(table, range(mixes))
         seen = [row | {"permeability_m_s": ""} if row["mix_id"] >= 5 else row for row in seen]
-        answers += answered(trained(seen, **options), held)
+        answers += answered(trained(seen), held)
     header("Simulated property", "Error", "Covered")
     for name in "strength_mpa", "slump_mm", "modulus_mpa", "permeability_m_s":
         score = Score(answers, PROPERTY[name])
@@ -220,5 +234,6 @@ if __name__ == "__main__":
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", default=["measured"], metavar="|".join(tables))
+    parser.add_argument("--shipped-priors", action="store_true")
     for chosen in parser.parse_args().tables:
         tables[chosen]()
