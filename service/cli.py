@@ -1,6 +1,7 @@
 """The `groutwall` command. Only the chosen command is imported, so that `--help` is instant."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -58,6 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = _spread_settings(sys.argv[1:] if argv is None else argv)
     # The matrices here are small: BLAS threads would only spin, and cost memory at start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports and tables make many objects, and few cycles
     arguments = build_parser(words[0] if words else "").parse_args(words)
     try:
         status: int = arguments.run(arguments)

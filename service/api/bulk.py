@@ -16,7 +16,7 @@ from service.api.files import BatchOptions, answer_file
 from service.api.json_parts import without_brackets
 from service.api.routing import QueryError
 from service.api.single import model_for
-from service.api.spool import Part, SpooledResponse
+from service.api.spool import SpooledResponse
 from service.api.state import state_of
 from service.concrete.imposed import impose
 from service.concrete.specification import Specification
@@ -99,7 +99,7 @@ class _Errors:
                 yield row, _NOT_DESCRIBED, []
 
 
-def _json_rows(model: Model, answered: Answered) -> Iterator[Part]:
+def _json_rows(model: Model, answered: Answered) -> Iterator[bytes]:
     """The answer in pieces, so that only one chunk's results are ever held."""
     errors, first_row = _Errors(), 0
     yield b'{"results":['
@@ -115,10 +115,10 @@ def _json_rows(model: Model, answered: Answered) -> Iterator[Part]:
     yield b"],%s}" % without_brackets({"model": model.provenance, "rows_in_error": errors.count})
 
 
-def _json_columns(model: Model, answered: Answered) -> Iterator[Part]:
+def _json_columns(model: Model, answered: Answered) -> Iterator[bytes]:
     """The notes, which can be long, are written at once. The other columns wait, as JSON text."""
     errors = _Errors()
-    waiting: list[tuple[int, dict[str, memoryview]]] = []
+    waiting: list[tuple[int, dict[str, bytes]]] = []
     yield b'{"columns":{"notes":['
     for chunk, answers in answered:
         size = len(chunk.rows)
@@ -140,6 +140,6 @@ def _json_columns(model: Model, answered: Answered) -> Iterator[Part]:
         yield b"],%s:[" % orjson.dumps(name)
         for at, (size, texts) in enumerate(waiting):
             yield b"," if at else b""
-            yield texts.pop(name) if name in texts else without_brackets([None] * size)
+            yield texts.pop(name, b"") or without_brackets([None] * size)
     rest = {"notes": model.notes, "model": model.provenance, "rows_in_error": errors.count}
     yield b"]},%s}" % without_brackets(rest)

@@ -47,6 +47,6 @@ def _comma(position: int) -> bytes:
     return b"," if position else b""
 
 
-def without_brackets(container: Any) -> memoryview:
+def without_brackets(container: Any) -> bytes:
     """An array or an object as JSON, to be written into a larger one."""
-    return memoryview(as_json(container))[1:-1]
+    return as_json(container)[1:-1]

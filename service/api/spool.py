@@ -12,8 +12,6 @@ from starlette.types import Receive, Scope, Send
 from service.api.admission import busy
 from service.core.limits import MIB
 
-Part = bytes | memoryview
-
 _IN_MEMORY_BYTES = 16 * MIB
 _PIECE_BYTES = 4 * MIB
 
@@ -21,7 +19,7 @@ _PIECE_BYTES = 4 * MIB
 class SpooledResponse(Response):
     """Sending it ends only when the caller has taken it, so it keeps its place until then."""
 
-    def __init__(self, parts: Iterable[Part], headers: Mapping[str, str], status: int = 200):
+    def __init__(self, parts: Iterable[bytes], headers: Mapping[str, str], status: int = 200):
         self._file: IO[bytes] | None = None
         parts, held, size = iter(parts), [], 0
         for part in parts:
@@ -45,12 +43,12 @@ class SpooledResponse(Response):
         await send({"type": "http.response.body"})  # the server holds this until it has drained
 
 
-def _emptied(parts: list[Part]) -> Iterator[Part]:
+def _emptied(parts: list[bytes]) -> Iterator[bytes]:
     yield from parts
     parts.clear()
 
 
-def _spooled(parts: Iterable[Part]) -> IO[bytes]:
+def _spooled(parts: Iterable[bytes]) -> IO[bytes]:
     try:
         with ExitStack() as close_on_failure:
             file = close_on_failure.enter_context(TemporaryFile())
