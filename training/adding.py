@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from service.core.errors import InputError
 from service.models.clash import Clash, ClashError, ClashingRow
-from service.models.records import NAMES, is_given
+from service.models.stored_tables import NAMES, is_given
 from service.models.task import Task
 from training.dataset import Dataset
 

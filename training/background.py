@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 from service.api.job_folder import EXIT_STATUS, Bound, JobFolder
-from service.api.questions import worded
+from service.api.question_wording import worded
 from service.core.errors import GroutwallError
 from service.models.clash import ClashError
 from service.reading.questions import QuestionsError

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from service.api.messages import reply
-from service.api.questions import worded
+from service.api.question_wording import worded
 from service.api.routing import QueryError
 from service.core.errors import (
     FieldError,

@@ -12,8 +12,14 @@ from service.commands.results import deliver_table
 from service.commands.shared import choose_model
 from service.commands.spec import add_spec, chosen_spec
 from service.commands.terminal import say
-from service.concrete.catalogue import FACTORS, INGREDIENTS, MASS_SUFFIX, PROPERTIES, STRENGTH
-from service.concrete.estimate import USUAL_SPEC_AGE
+from service.concrete.catalogue import (
+    FACTORS,
+    INGREDIENTS,
+    MASS_SUFFIX,
+    PROPERTIES,
+    STRENGTH,
+    USUAL_SPEC_AGE,
+)
 from service.core.errors import FieldError, InputError, Problem, problems_of
 from service.core.prose import counted
 from service.core.units import split_name

@@ -9,7 +9,7 @@ from service import specifications
 from service.commands.options import add_list
 from service.commands.parsing import add_command
 from service.commands.terminal import deliver, say
-from service.concrete.rule import AcceptanceRule
+from service.concrete.acceptance_rule import AcceptanceRule
 from service.concrete.specification import Heading, Specification, of_clauses, of_settings
 from service.core.errors import GroutwallError
 from service.core.limits import MIB

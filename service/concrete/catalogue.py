@@ -176,6 +176,7 @@ BREAK_STRENGTH = Variable(
     "break_strength_mpa", "Strength of a break", "input", 0.001, STRENGTH.high, IN_MPA,
     headings=("break result",),
 )  # fmt: skip
+USUAL_SPEC_AGE = 28.0  # days: the age that a specification is for, unless it says otherwise
 SPEC_AGE = replace(BREAK_AGE, name="spec_age_days", label="Age that the spec is for", role="limit")
 MIX_ID = Variable(
     "mix_id", "Mix", "label", levels=(), headings=("mixture", "mix design", "recipe", "trial mix")

@@ -15,7 +15,7 @@ from service.concrete.regressor import from_scale, to_scale
 from service.core.arrays import Floats, Ints, Mask
 from service.models.card import Target
 from service.models.model import Model
-from service.models.records import Records
+from service.models.stored_tables import Records
 
 _MOST_RESULTS = 2000  # an even sample of this many gives a mean error to about 2% of itself
 _LARGEST_ERROR_PCT = 100  # one slipped decimal point must not decide a comparison

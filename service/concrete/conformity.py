@@ -7,7 +7,7 @@ import numpy as np
 
 from service.concrete import bounds
 from service.concrete.catalogue import AGE, SPEC_AGE, STRENGTH, Property
-from service.concrete.imposed import AGE_TERM, TOLERANCE_TERM
+from service.concrete.row_limits import AGE_TERM, TOLERANCE_TERM
 from service.core.arrays import Floats, Ints, Mask, labels
 from service.core.rows import Rows
 

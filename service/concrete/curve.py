@@ -7,11 +7,15 @@ import numpy as np
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from service.concrete.catalogue import AGE, BREAK_STRENGTH
-from service.concrete.estimate import USUAL_SPEC_AGE, StrengthFields, strength_fields
-from service.concrete.imposed import impose
+from service.concrete.catalogue import AGE, BREAK_STRENGTH, USUAL_SPEC_AGE
 from service.concrete.request import StrengthRequest, collect
-from service.concrete.results import PropertyResult, property_results
+from service.concrete.results import (
+    PropertyResult,
+    StrengthFields,
+    property_results,
+    strength_fields,
+)
+from service.concrete.row_limits import impose
 from service.concrete.specification import Specification
 from service.core.answers import Answers, Note
 from service.core.arrays import Floats

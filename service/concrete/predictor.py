@@ -12,15 +12,16 @@ from service.concrete.catalogue import AGE, PROPERTIES, SPEC_AGE, STRENGTH, Prop
 from service.concrete.conformity import CONFORMITY, NO_LIMITS, UNCERTAIN, WITHIN
 from service.concrete.domain import MixDomains
 from service.concrete.estimates import BAND, Estimate, Estimates, Figures
-from service.concrete.imposed import LAXER_TERM
 from service.concrete.inputs import Inputs
 from service.concrete.plausibility import LIMIT_FACTOR, is_believable, look_like_slips, place_breaks
 from service.concrete.regressor import CONFIDENCE, OUTPUTS, Regressor, graph_file, to_scale
+from service.concrete.row_limits import LAXER_TERM
 from service.core.answers import Answers, Note
 from service.core.arrays import Floats, Ints
 from service.core.domain import DOMAINS, OUTSIDE
 from service.core.rows import Layout, Rows
 from service.models.card import Card
+from service.models.model import Model
 
 _CONFIDENCE = np.array([CONFIDENCE])
 # The graph is blind to what the model never saw, so an extrapolation allows it an effect of this
@@ -201,6 +202,13 @@ class ConcretePredictor:
         if rows.terms or SPEC_AGE.name in rows:
             _apply_terms(rows, measured, codes, answers)
         return codes
+
+
+def predictor_of(model: Model) -> ConcretePredictor:
+    """A model's predictor, with the distributions that only those for concrete can give."""
+    if not isinstance(model.predictor, ConcretePredictor):
+        raise TypeError(f"{model.id} is not a model of concrete")
+    return model.predictor
 
 
 def _column_order(properties: Sequence[Property], members: Sequence[str]) -> list[str]:

@@ -23,7 +23,7 @@ from service.concrete.catalogue import (
     SPECIMEN_ID,
     VOID,
 )
-from service.concrete.imposed import impose
+from service.concrete.row_limits import impose
 from service.concrete.specification import Spec, Specification
 from service.core.arrays import stripped
 from service.core.errors import FieldError, Problem

@@ -1,7 +1,8 @@
 """The JSON form of an answer, declared once for both OpenAPI and the code that builds it."""
 
 from collections.abc import Sequence
-from typing import Any, NotRequired
+from math import isnan
+from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -11,10 +12,11 @@ from service.concrete.predictor import COLUMNS, STRENGTH_CONFORMITY
 from service.concrete.regressor import OUTPUTS
 from service.concrete.specification import Identity
 from service.core.answers import Answers, Note
+from service.core.arrays import records
 from service.core.domain import Domain
 from service.core.rows import Rows
 from service.models.card import Card
-from service.models.result import Result
+from service.models.common_fields import Result
 
 
 class PropertyResult(TypedDict):
@@ -42,6 +44,16 @@ class StrengthResult(Result):
     conformity: Conformity | None
     properties: dict[str, PropertyResult]
     specification: NotRequired[Identity]  # the one that `?spec=` gave
+
+
+class StrengthFields(TypedDict):
+    """What every answer that is built on a prediction says of strength."""
+
+    predicted_mpa: float | None
+    lower_mpa: float | None
+    upper_mpa: float | None
+    domain: Domain
+    conformity: Conformity | None
 
 
 _COLUMNS = {measured.name: COLUMNS[measured.name] for measured in PROPERTIES[1:]}
@@ -96,3 +108,16 @@ def results(
         }
         for row, reference in enumerate(references)
     ]
+
+
+def strength_fields(answers: Answers) -> list[StrengthFields]:
+    """For each row, with None for a number that is withheld."""
+    columns = {}
+    for name in StrengthFields.__annotations__:
+        cells = answers.columns[name].tolist()
+        columns[name] = [None if is_null(cell) else cell for cell in cells]
+    return cast(list[StrengthFields], records(columns))
+
+
+def is_null(cell: object) -> bool:
+    return cell is None or (isinstance(cell, float) and isnan(cell))

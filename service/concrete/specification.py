@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
+from service.concrete.acceptance_rule import AcceptanceRule
 from service.concrete.catalogue import AGE, PROPERTIES, PROPERTY, SPEC_AGE, STRENGTH, Property
-from service.concrete.rule import AcceptanceRule
 from service.core.errors import FieldError, Problem, problems_of
 from service.core.schema import Schema, Text, Within
 

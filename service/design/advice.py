@@ -4,11 +4,11 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from service.concrete.estimate import stated
 from service.concrete.regressor import Z, from_scale
 from service.core.arrays import Floats, Mask
 from service.design.brief import Brief
 from service.design.chance import Requirements
+from service.design.probability import stated
 from service.design.schema import NamedLimit, Relaxation
 from service.design.search import EVEN_CHANCE, ROUGH, Candidates, search
 from service.design.space import MixSpace, tested_mixes

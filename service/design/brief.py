@@ -11,7 +11,7 @@ import numpy as np
 
 from service.concrete import catalogue, mix
 from service.concrete.catalogue import AGE, CATALOGUE, FACTORS, PROPERTY
-from service.concrete.estimate import predictor_of
+from service.concrete.predictor import predictor_of
 from service.concrete.request import StrengthRequest, collect
 from service.core.arrays import Floats, Mask
 from service.core.errors import FieldError, Problem

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from service.concrete.catalogue import PROPERTIES, STRENGTH, Property
-from service.concrete.estimate import normal_cdf
 from service.concrete.regressor import to_scale
 from service.concrete.specification import Spec
 from service.core.arrays import Floats
+from service.design.probability import normal_cdf
 from service.design.schema import NamedLimit
 from service.models.card import Card
 

@@ -4,11 +4,11 @@ from hashlib import sha256
 
 import numpy as np
 
-from service.concrete.estimate import stated, strength_fields
-from service.concrete.results import property_results
+from service.concrete.results import property_results, strength_fields
 from service.core.arrays import Floats
 from service.core.domain import OUTSIDE
 from service.design.brief import Brief
+from service.design.probability import stated
 from service.design.schema import Proposal
 from service.design.search import rate
 

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from service.concrete.catalogue import AGE, FACTORS, MASS_SUFFIX, PER_M3, STRENGTH
-from service.concrete.estimate import USUAL_SPEC_AGE, StrengthFields
+from service.concrete.catalogue import AGE, FACTORS, MASS_SUFFIX, PER_M3, STRENGTH, USUAL_SPEC_AGE
 from service.concrete.request import OwnName, OwnValue
-from service.concrete.results import PropertyResult
+from service.concrete.results import PropertyResult, StrengthFields
 from service.concrete.specification import Specification, SpecificationError
 from service.core.answers import Note
 from service.core.errors import FieldError

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from service.concrete.estimate import stated
 from service.core.arrays import Floats, Ints, Mask
 from service.core.domain import INSIDE
 from service.design.brief import Brief
+from service.design.probability import stated
 from service.design.space import MixSpace
 
 EVEN_CHANCE = 0.5  # a mix that is likelier to fail than to pass is never proposed

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from service.concrete.catalogue import AGE, MASS_SUFFIX, MIX_ID, PROPERTIES, PROPERTY, STRENGTH
-from service.concrete.estimate import is_null
 from service.concrete.estimates import BAND
 from service.concrete.predictor import STRENGTH_CONFORMITY, verdict_columns
 from service.concrete.request import StrengthRequest, collect
+from service.concrete.results import is_null
 from service.concrete.specification import Spec
 from service.core.labels import REFERENCE
 from service.design.notes import WALL_PROPERTIES

@@ -13,7 +13,7 @@ from service.grouting.criteria import VERDICTS
 from service.grouting.tally import DECISIVE, Tally, verdict_by_chance
 from service.models.judgement import Comparison, Judgement
 from service.models.model import Model
-from service.models.records import Records
+from service.models.stored_tables import Records
 
 _PLAINLY = 0.05  # the chance that a difference so large is only luck
 _FAR_FEWER = 2 / 3  # of the right verdicts that the active model gives on its own trials

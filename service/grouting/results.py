@@ -18,7 +18,7 @@ from service.grouting.criteria_results import Screen
 from service.grouting.predictor import GRADING_RESULTS, RANGE_RESULTS, RULE_RESULTS
 from service.grouting.rulebook import IN_PART
 from service.models.card import Card
-from service.models.result import Result
+from service.models.common_fields import Result
 
 Verdict = Literal["groutable", "field_trial", "not_groutable"]
 _PLAIN = ("reason", "verdict", "would_decide", "score", "probability", "domain")

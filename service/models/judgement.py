@@ -10,7 +10,7 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from service.core.answers import Note
-from service.models.records import is_given
+from service.models.stored_tables import is_given
 
 if TYPE_CHECKING:
     from service.models.model import Model

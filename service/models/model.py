@@ -17,7 +17,7 @@ from service.core.errors import ModelError, NoRowsError
 from service.core.rows import Rows
 from service.models.card import CARD_FILE, FORMAT, HELD_OUT_FILE, ROWS_FILE, Basis, Card
 from service.models.migration import from_format_1
-from service.models.records import NAMES, NO_RECORDS, Records
+from service.models.stored_tables import NAMES, NO_RECORDS, Records
 from service.models.task import Predictor, Task
 
 TOLERANCE = 1e-6  # between a fitted model's outputs and its exported form's

@@ -17,8 +17,8 @@ from service.concrete.catalogue import (
     Property,
 )
 from service.concrete.conformity import at_age
-from service.concrete.imposed import impose
 from service.concrete.records import Result, results_in
+from service.concrete.row_limits import impose
 from service.concrete.specification import Specification
 from service.core.arrays import Floats, Ints, Mask, Texts
 from service.core.errors import Problem

@@ -23,9 +23,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from statistics import median_low
 
-from service.concrete.catalogue import STRENGTH
+from service.concrete.catalogue import STRENGTH, USUAL_SPEC_AGE
 from service.concrete.conformity import allowed_days
-from service.concrete.estimate import USUAL_SPEC_AGE
 from service.concrete.records import Result
 from service.concrete.specification import Specification, Window
 from service.review.batches import (

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from service.concrete.catalogue import Property
+from service.concrete.catalogue import USUAL_SPEC_AGE, Property
 from service.concrete.conformity import at_age
-from service.concrete.estimate import USUAL_SPEC_AGE
 from service.concrete.records import Result
 from service.concrete.specification import Specification, Window
 from service.review.batches import CastBatch

@@ -7,7 +7,7 @@ import numpy as np
 
 from service.concrete import catalogue, mix
 from service.concrete.catalogue import STRENGTH
-from service.concrete.estimate import predictor_of
+from service.concrete.predictor import predictor_of
 from service.concrete.records import SPECIMEN_FACTORS
 from service.core.arrays import Floats, Ints, Mask
 from service.core.domain import OUTSIDE

@@ -7,11 +7,11 @@ from math import fsum
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
+from service.concrete.acceptance_rule import AcceptanceRule
 from service.concrete.bounds import span
 from service.concrete.catalogue import PROPERTIES, STRENGTH, Property
 from service.concrete.conformity import Conformity
 from service.concrete.records import Result
-from service.concrete.rule import AcceptanceRule
 from service.concrete.specification import Specification, SpecificationError, Window, in_rule
 from service.core.errors import TooLargeError
 from service.core.limits import MAX_REVIEW_GROUPS

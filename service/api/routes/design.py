@@ -11,7 +11,7 @@ from service.api.batch_docs import XLSX
 from service.api.files import table_response
 from service.api.messages import reply
 from service.api.routing import DirectRoute, ModelOptions
-from service.api.single import model_for
+from service.api.single_answers import model_for
 from service.api.spec_option import SpecOption
 from service.design import Design, DesignRequest, design, design_sheet
 

@@ -9,7 +9,7 @@ from service.api.admission import heavy
 from service.api.files import GroutabilityBatchOptions, answer_file
 from service.api.routes.strength import StrengthBatchOptions
 from service.api.routing import DirectRoute, Upload
-from service.api.single import model_for
+from service.api.single_answers import model_for
 
 router = APIRouter(route_class=DirectRoute)
 

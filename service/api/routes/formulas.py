@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from service.api import errors, examples
 from service.api.messages import reply
 from service.api.routing import DirectRoute, NoOptions
-from service.api.single import in_microbatch, or_errors
+from service.api.single_answers import in_microbatch, or_errors
 from service.core.units import unit_of
 from service.grouting import case
 from service.grouting.criteria import CRITERIA

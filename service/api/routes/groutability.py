@@ -6,12 +6,12 @@ from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from service.api import batch_docs, bulk, errors, examples
+from service.api import batch_answers, batch_docs, errors, examples
 from service.api.admission import heavy
 from service.api.files import GroutabilityBatchOptions, TableResults
 from service.api.messages import reply
 from service.api.routing import DirectRoute, Options, Upload
-from service.api.single import model_for, result_of
+from service.api.single_answers import model_for, result_of
 from service.grouting.case import Case
 from service.grouting.predictor import GroutabilityPredictor
 from service.grouting.results import GroutabilityResult
@@ -22,7 +22,7 @@ router = APIRouter(prefix="/groutability", tags=["groutability"], route_class=Di
 
 
 class GroutabilityResults(TypedDict):
-    results: list[GroutabilityResult | bulk.RowError]
+    results: list[GroutabilityResult | batch_answers.RowError]
     model: Provenance
     rows_in_error: int
 
@@ -54,7 +54,7 @@ async def groutability(
 
 @router.post(
     "/batch",
-    response_model=GroutabilityResults | bulk.ColumnResults | TableResults,
+    response_model=GroutabilityResults | batch_answers.ColumnResults | TableResults,
     responses=errors.HEAVY | batch_docs.with_report(batch_docs.FILE_ANSWERS),
     openapi_extra=batch_docs.documented_body(GROUTABILITY, examples.GROUTABILITY),
 )
@@ -63,6 +63,6 @@ def groutability_batch(
     request: Request, body: Upload, options: Annotated[GroutabilityBatchOptions, Query()]
 ) -> Response:
     """Many soils, as JSON rows, JSON columns, a spreadsheet or AGS. A bad row spoils no other."""
-    return bulk.answer_bulk(
+    return batch_answers.answer_batch(
         request, GROUTABILITY, body, options, options.cement, compares_rows=True
     )

@@ -15,14 +15,14 @@ from service.api.admission import heavy
 from service.api.files import FileOptions, report_response, table_response
 from service.api.json_parts import LongList, json_parts
 from service.api.routing import DirectRoute, QueryError
-from service.api.single import model_for
+from service.api.single_answers import model_for
 from service.api.spec_option import SpecOption, under_spec
 from service.api.spool import SpooledResponse
 from service.api.state import state_of
 from service.concrete.catalogue import AGE
 from service.concrete.conformity import Conformity
-from service.concrete.imposed import impose
 from service.concrete.register_json import MeasuredResults, rows_of_results
+from service.concrete.row_limits import impose
 from service.concrete.specification import (
     Heading,
     Rules,

@@ -5,18 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request, Response
 from typing_extensions import TypedDict
 
-from service.api import batch_docs, bulk, errors, examples
+from service.api import batch_answers, batch_docs, errors, examples
 from service.api.admission import heavy
 from service.api.files import BatchOptions, TableResults
 from service.api.messages import reply
 from service.api.routing import DirectRoute, Options, Upload
-from service.api.single import answer_one, model_for
+from service.api.single_answers import answer_one, model_for
 from service.api.spec_option import SpecOption
 from service.api.state import state_of
 from service.concrete.curve import Curve, CurveRequest, curve
-from service.concrete.imposed import impose
 from service.concrete.request import StrengthRequest, collect
 from service.concrete.results import StrengthResult
+from service.concrete.row_limits import impose
 from service.concrete.task import STRENGTH
 from service.core.errors import FieldError
 from service.models.model import Provenance
@@ -33,7 +33,7 @@ class StrengthBatchOptions(SpecOption, BatchOptions):
 
 
 class StrengthResults(TypedDict):
-    results: list[StrengthResult | bulk.RowError]
+    results: list[StrengthResult | batch_answers.RowError]
     model: Provenance
     rows_in_error: int
 
@@ -59,7 +59,7 @@ async def compressive_strength(
 
 @router.post(
     "/batch",
-    response_model=StrengthResults | bulk.ColumnResults | TableResults,
+    response_model=StrengthResults | batch_answers.ColumnResults | TableResults,
     responses=errors.HEAVY | batch_docs.FILE_ANSWERS,
     openapi_extra=batch_docs.documented_body(STRENGTH, examples.STRENGTH),
 )
@@ -69,7 +69,7 @@ def compressive_strength_batch(
 ) -> Response:
     """Many mixes, as JSON rows, JSON columns, CSV or XLSX. A bad row spoils no other."""
     specification = options.specification(request)
-    return bulk.answer_bulk(request, STRENGTH, body, options, specification=specification)
+    return batch_answers.answer_batch(request, STRENGTH, body, options, specification=specification)
 
 
 @router.post("/curve", response_model=Curve, responses=errors.LIGHT)

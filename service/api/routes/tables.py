@@ -10,7 +10,7 @@ from service.api.admission import heavy
 from service.api.files import Format, ReadingOptions, download
 from service.api.messages import reply
 from service.api.routing import DirectRoute, ModelOptions, Upload
-from service.api.single import model_for
+from service.api.single_answers import model_for
 from service.api.spec_option import SpecOption
 from service.grouting import cements
 from service.reading.inspection import Inspection, inspect

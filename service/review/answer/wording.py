@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from math import isfinite
 
+from service.concrete.acceptance_rule import AcceptanceRule
 from service.concrete.catalogue import Property
 from service.concrete.records import Result
-from service.concrete.rule import AcceptanceRule
 from service.core.prose import counted, figure
 from service.review.batches import day_of
 from service.review.sets import Group, Tests

@@ -7,7 +7,7 @@ import pytest
 from fastapi.routing import APIRoute
 from fastapi.testclient import TestClient
 
-from service.api import bulk
+from service.api import batch_answers
 from service.api.app import create_app
 from service.api.examples import STRENGTH
 from service.core import limits
@@ -83,8 +83,10 @@ def test_a_workbook_is_limited_by_its_unpacked_size(client):
 
 def test_heavy_work_is_bounded_and_stalls_nothing_else(tmp_path, monkeypatch):
     release = threading.Event()
-    answer = bulk.answer_bulk
-    monkeypatch.setattr(bulk, "answer_bulk", lambda *a, **k: release.wait(60) and answer(*a, **k))
+    answer = batch_answers.answer_batch
+    monkeypatch.setattr(
+        batch_answers, "answer_batch", lambda *a, **k: release.wait(60) and answer(*a, **k)
+    )
     jobs = limits.MAX_HEAVY_JOBS + 1
     with TestClient(create_app(tmp_path)) as client, ThreadPoolExecutor(jobs) as callers:
         done = threading.Semaphore(0)
@@ -107,7 +109,7 @@ def test_request_ids_are_kept_only_if_plain(client):
 
 
 def test_an_unexpected_failure_is_logged_and_not_shown(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(bulk, "answer_bulk", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(batch_answers, "answer_batch", lambda *_, **__: 1 / 0)
     response = TestClient(create_app(tmp_path)).post(BATCH, json={"rows": []})
     assert response.status_code == 500
     assert "division" not in response.text

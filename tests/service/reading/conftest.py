@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from service.core.variable import Variable
-from service.models.records import Records
+from service.models.stored_tables import Records
 
 
 @pytest.fixture

@@ -15,10 +15,10 @@ from service.api.errors import Fault, faults
 from service.api.files import BatchOptions, answer_file
 from service.api.json_parts import without_brackets
 from service.api.routing import QueryError
-from service.api.single import model_for
+from service.api.single_answers import model_for
 from service.api.spool import SpooledResponse
 from service.api.state import state_of
-from service.concrete.imposed import impose
+from service.concrete.row_limits import impose
 from service.concrete.specification import Specification
 from service.core.answers import Answers, Note
 from service.core.errors import Problem, describe
@@ -49,7 +49,7 @@ class ColumnResults(TypedDict):
     rows_in_error: int
 
 
-def answer_bulk(
+def answer_batch(
     request: Request,
     task: Task,
     body: bytes,
