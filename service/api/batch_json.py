@@ -32,7 +32,7 @@ _TEXT = TypeAdapter[str](Text)
 
 class Chunk(NamedTuple):
     rows: Rows
-    references: list[str | None] | None  # None if columns were sent without any
+    references: list[str | None] | None  # None if flat columns were sent without any
 
 
 def parse(task: Task, body: bytes) -> tuple[Literal["rows", "columns"], Iterator[Chunk]]:
@@ -133,10 +133,11 @@ def _from_columns(task: Task, columns: Columns, own: Columns, size: int) -> Chun
         own = turned
     if chunk := _by_column(task, columns, own, size):
         return chunk
+    gives_references = _REFERENCE in columns or not columns.keys() <= flat_columns(task).keys()
     if own:
         columns[OWN] = _as_objects(own)
     chunk = _row_by_row(task, _with_flat_columns(task), _as_objects(columns))
-    return chunk if _REFERENCE in columns else Chunk(chunk.rows, None)
+    return chunk if gives_references else Chunk(chunk.rows, None)
 
 
 def _as_objects(columns: Columns) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ import selectors
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPResponse
 from types import SimpleNamespace
@@ -168,6 +169,21 @@ def test_probes_answer_beside_more_silent_connections_than_there_are_files(serve
         assert caller.get("/health/live", timeout=20).status_code == 200
         assert caller.get("/health/ready").json()["status"] == "ready"
         assert caller.post("/compressive-strength", json=STRENGTH).status_code == 200
+
+
+def test_a_padded_title_keeps_no_probe_waiting(serve):
+    """A regular expression holds the interpreter, and one that backtracked here would never end."""
+    path = "/groutability/batch?set=grout_d85_um=12&set=water_cement_ratio=1&set=pressure_kpa=200"
+    sheet = "Sieve analysis{}Site laboratory\nSieve (mm),Passing (%)\n0.063,2\n0.6,25\n2,70\n"
+    with (
+        httpx2.Client(base_url=serve().url, trust_env=False, timeout=60) as caller,
+        ThreadPoolExecutor(1) as sender,
+    ):
+        padded = sender.submit(caller.post, path, content=sheet.format(" " * 100_000))
+        while not padded.done():
+            assert caller.get("/health/ready").status_code == 200
+        plain = caller.post(path, content=sheet.format(" "))
+    assert (padded.result().status_code, padded.result().text) == (200, plain.text)
 
 
 def test_several_workers_on_windows_stay_within_what_select_takes(client, monkeypatch):
