@@ -99,7 +99,7 @@ def create_app(
         exception_handlers={GroutwallError: errors.explain},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.groutwall = state
+    vars(app.state)["groutwall"] = state  # which is then read without a call to `__getattr__`
     # One flat table: `include_router` would match every request twice.
     app.router.routes[:0] = [route for subject in _SUBJECTS for route in subject.router.routes]
     for route in app.routes:

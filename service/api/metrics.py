@@ -10,7 +10,6 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from service.core.answers import Answers
-from service.core.domain import DOMAINS
 from service.models.active import ActiveModels
 from service.models.model import Model
 from service.settings import METRICS_FOLDER
@@ -41,9 +40,8 @@ class Metrics:
 
     def count_answers(self, model: Model, answers: Answers) -> None:
         domains = answers.columns["domain"].tolist()
-        for domain in DOMAINS:
-            if count := domains.count(domain):
-                self._answers(model.id, domain).inc(count)
+        for domain in set(domains) - {None}:
+            self._answers(model.id, domain).inc(domains.count(domain))
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

@@ -1,9 +1,10 @@
-"""uvicorn's HTTP/1.1 protocol, with two things that it has no setting for.
+"""uvicorn's HTTP/1.1 protocol, with three things that it has no setting for.
 
 - An offer to upgrade is declined, and the request is answered as it is. Java's HttpClient offers
   HTTP/2 by default, and uvicorn would drop the body (uvicorn issue 2722).
 - A connection is bounded: in the size of a request's head, in how long it may keep the service
   waiting, and in number.
+- A small answer leaves with its head, in one packet. uvicorn writes them apart.
 
 This leans on uvicorn's private class, so pyproject.toml has an upper bound on its version.
 """
@@ -11,7 +12,7 @@ This leans on uvicorn's private class, so pyproject.toml has an upper bound on i
 import asyncio
 import sys
 from time import monotonic
-from typing import cast
+from typing import Any, cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -21,6 +22,7 @@ from service.core.limits import MAX_CONNECTIONS, MAX_HEAD_BYTES, MAX_STALL_SECON
 _SPARE_FILES = 128  # descriptors left for the store, temporary files and connections just accepted
 _MAX_PIPELINED = 100  # requests sent ahead on one connection; each is held in memory
 _WATCH_SECONDS = 2
+_JOINED_BYTES = 65_536  # past this, copying a body costs more than a second write
 # With several workers on Windows, uvicorn's loop uses select(), which fails past 512 sockets
 # (uvicorn issue 786). A few are left for the listener and the loop itself.
 _MAX_SELECTED = 500
@@ -35,6 +37,25 @@ def connection_limit(loop: asyncio.AbstractEventLoop) -> int:
     if files == resource.RLIM_INFINITY:
         return MAX_CONNECTIONS
     return min(MAX_CONNECTIONS, max(files - _SPARE_FILES, files // 2))
+
+
+class _HeadWithBody:
+    """One answer's transport, which holds its first write until the second."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+            return
+        head, self._head = self._head, b""
+        for part in (head + data,) if len(data) <= _JOINED_BYTES else (head, data):
+            self._transport.write(part)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -87,7 +108,12 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._head_bytes, self._last_progress = 0, monotonic()
+        earlier = self.cycle
         super().on_headers_complete()
+        # Neither the answer to HEAD nor "100 Continue" has a body to wait for.
+        has_body = self.scope["method"] != "HEAD" and not self.expect_100_continue
+        if has_body and self.cycle is not earlier:
+            self.cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes, self._last_progress = 0, monotonic()

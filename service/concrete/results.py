@@ -56,6 +56,7 @@ class StrengthFields(TypedDict):
     conformity: Conformity | None
 
 
+_STRENGTH_COLUMNS = (*COLUMNS[STRENGTH.name], "confidence")
 _COLUMNS = {measured.name: COLUMNS[measured.name] for measured in PROPERTIES[1:]}
 
 
@@ -90,8 +91,9 @@ def results(
     notes: list[list[Note]],
     references: Sequence[str | None],
 ) -> list[StrengthResult]:
-    listed: dict[str, list[Any]] = {name: cells.tolist() for name, cells in answers.columns.items()}
-    members = [(name, listed[STRENGTH.column(name)]) for name in card.outputs[len(OUTPUTS) :]]
+    columns = answers.columns
+    listed: dict[str, list[Any]] = {name: columns[name].tolist() for name in _STRENGTH_COLUMNS}
+    members = [(m, columns[STRENGTH.column(m)].tolist()) for m in card.outputs[len(OUTPUTS) :]]
     properties = property_results(card, answers)
     return [
         {

@@ -118,6 +118,20 @@ def test_what_is_no_request_gets_a_400(port, sent):
         assert answer(link)[0] == 400
 
 
+def test_an_answer_with_no_body_is_not_held_back(port):
+    with connect(port) as link:
+        link.sendall(b"HEAD /openapi.json HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert link.recv(4096).startswith(b"HTTP/1.1 200")
+        head = post("/compressive-strength", BODY, "Expect: 100-continue\r\n").removesuffix(BODY)
+        link.sendall(head)
+        assert link.recv(4096).startswith(b"HTTP/1.1 100")
+        link.sendall(BODY)
+        assert link.recv(4096).startswith(b"HTTP/1.1 200")
+    with httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as caller:
+        unchanged = {"If-None-Match": caller.get("/static/docs.js").headers["etag"]}
+        assert caller.get("/static/docs.js", headers=unchanged).status_code == 304
+
+
 def test_requests_sent_far_ahead_end_the_connection(port):
     with connect(port) as link:
         link.sendall(b"GET /health/live HTTP/1.1\r\n\r\n" * 1000)
