@@ -249,7 +249,8 @@ def _apply_terms(rows: Rows, measured: Property, codes: Ints, answers: Answers) 
 def _unknown(measured: Property, rows: Rows, answers: Answers) -> Estimate:
     """For a property that has limits but no model, so that the limits are never passed over."""
     least, most = map(rows.get, _LIMIT_NAMES[measured.name])
-    message = f"This model does not predict {measured.name}, so only a test can meet its limits."
+    what = measured.label.lower()
+    message = f"This model does not predict {what}, so only a test can meet its limits."
     limited = ~(np.isnan(least) & np.isnan(most))
     answers.attach_where(limited, {"code": "property_not_modelled", "message": message})
     blank, level = np.full(len(rows), np.nan), np.full(len(rows), OUTSIDE)

@@ -210,7 +210,7 @@ def test_each_borehole_gets_the_apis_verdicts_against_depth(visit, client, examp
 
     rows.sort(key=lambda row: (row["location"], float(row["depth_m"])))
     assert tab.answer.locator(".sample title").all_text_contents() == list(map(title, rows))
-    expect(tab.answer.locator("th").first).to_have_text("Borehole")
+    expect(tab.answer.locator(".answers th").first).to_have_text("Borehole")
     expect(tab.main.locator(".output")).not_to_contain_text("_")  # no name of a field
     shapes = tab.answer.locator(".legend .glyph :first-child")
     assert len({shape.get_attribute("d") for shape in shapes.all()}) == 3

@@ -43,9 +43,10 @@ def unfold(tab):
 def answer_the_questions(tab):
     expect(questions(tab)).to_contain_text("What does “Qx” hold?")
     tab.field("What “Qx").select_option("reference")
-    expect(questions(tab)).not_to_contain_text("Qx")
-    questions(tab).get_by_role("button", name=re.compile("side.* 150", re.I)).first.click()
     expect(verdict(tab)).to_have_text("Accepted")
+    expect(tab.main.locator(".layout summary").first).to_contain_text(
+        re.compile("side 150 mm(?! mm)")
+    )
 
 
 def set_up(tab, name="week1.csv", content=None, keep=lambda: None):
@@ -135,6 +136,14 @@ def test_a_store_that_cannot_be_written_leaves_both_to_the_browser(site, visit, 
     expect(questions(tab)).to_contain_text("Qx")
 
 
+def test_a_cube_size_that_the_sheet_does_not_state_is_typed_at_its_question(visit):
+    tab = visit("/#review")
+    tab.drop("loads.csv", b"Panel,Age (days),Load (kN)\nP1,28,45\n")
+    questions(tab).get_by_label("Cube side").fill("150")
+    tab.page.keyboard.press("Enter")
+    expect(tab.answer.get_by_role("region", name="Acceptance")).to_contain_text("2.00")
+
+
 @pytest.mark.parametrize("is_writable", [True, False], ids=["in the store", "in the browser"])
 def test_a_column_that_training_ignores_is_still_judged(is_writable, site, visit, tmp_path):
     if not is_writable:
@@ -166,7 +175,7 @@ def test_the_grid_marks_each_row_and_any_setting_is_changed_on_it_and_saved(site
     expect(grid.get_by_role("rowheader")).to_have_text(["1 Title", "2 Header", "3", "4", "5"])
     tab.field("What “Rq").select_option("strength_mpa")
     tab.field("Unit of “Rq").select_option("kg/cm2")
-    expect(questions(tab)).not_to_contain_text("unit")
+    expect(questions(tab).get_by_text("unit")).to_have_count(0)
     tab.press("More on “Rq”")
     tab.type({"Age, days": "28"})
     tab.page.keyboard.press("Enter")

@@ -47,6 +47,7 @@ def test_a_late_poll_does_not_bring_back_the_model_that_was_replaced(site, visit
     activate.first.wait_for()  # of the starter of an earlier release
     with tab.answered_late("**/health/ready"):
         activate.first.click()
+        tab.press("Activate it anyway")
         tab.go("Predict one soil")
         expect(tab.model).not_to_contain_text(starter_id("groutability"))
         # A later poll would mend the banner, so any change of it is recorded.

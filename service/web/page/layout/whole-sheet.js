@@ -43,7 +43,8 @@ function fixedAnswer({ role, unit, source = "value", value }) {
 
 export function fixedWords(fixed, reading) {
   const { role, source, heading, value } = fixed;
-  const unit = unitOf({ unit: fixed.unit || fieldOf(role, reading)?.unit });
+  const isBare = /\d$/.test(value); // a value from the title may bring its own unit
+  const unit = isBare ? unitOf({ unit: fixed.unit || fieldOf(role, reading)?.unit }) : "";
   const origin = { title: `from “${heading}” in the title`, tab: "from each tab's name" }[source];
   return `${roleWords(role, reading)} ${origin ?? `${value} ${unit}`.trim()}`;
 }

@@ -121,7 +121,7 @@ export function AnswerTable({ answer, columns, filters, remark, lead }) {
 }
 
 /** Whether the service made this input column, from the form or from the file's layout. */
-export function isSupplied(heading, { fileColumns }) {
+function isSupplied(heading, { fileColumns }) {
   return !fileColumns.some((column) => column.heading === heading);
 }
 
@@ -155,7 +155,7 @@ function Row({ row, answer, columns, arrange, remark }) {
   </tbody>`;
 }
 
-export function ownNotes(row, card) {
+export function ownNotes(row) {
   return row.get("notes") && sentence(row.get("notes"));
 }
 

@@ -55,6 +55,7 @@ export function CurveChart({ property, points, age, limits = {}, breaks = [], co
         dx: 4,
         dy: -8,
         fill: "var(--good)",
+        stroke: "#fff", // a halo, since the curve may pass behind
         fontWeight: 600,
       }),
       Plot.ruleX(asked, {

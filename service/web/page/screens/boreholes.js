@@ -145,7 +145,7 @@ function Answer({ answer, card }) {
         <${BoreholeLogs} ...${{ holes, cements, card }} results=${(at) => results(rows[at])} />`
     }
     <h2>Every sample</h2>
-    <${Samples} ...${{ answer, results, card }} />`;
+    <${Samples} ...${{ answer, results }} />`;
 }
 
 /** It is fetched at once, since the browser's Print cannot wait for it. */
@@ -177,13 +177,13 @@ function TryFirst({ answer }) {
     { heading: "Sample", cell: (sample) => `${own(sample, "trial_priority")}. ${place(sample)}` },
     samples.some(({ stratum }) => stratum) && { heading: "Stratum", cell: ({ stratum }) => stratum },
     cements.length > 0 && { heading: "Cement", cell: () => cements[0] },
-    { heading: "Samples that it should settle", cell: (sample) => own(sample, "trial_settles") },
+    { heading: "Samples settled, on average", cell: (sample) => own(sample, "trial_settles") },
   ];
   return html`<h2>Samples to try first</h2>
     <${Table} stacked label="Samples to try first" columns=${columns} rows=${samples} />`;
 }
 
-function Samples({ answer, results, card }) {
+function Samples({ answer, results }) {
   const { rows, added, investigation } = answer;
   const { cements } = investigation;
   const cell = ({ verdict, chance, domain }) =>
@@ -213,7 +213,7 @@ function Samples({ answer, results, card }) {
     cements.length > 1 ? `Notes, with ${row.get("coarsest_cement") ?? cements[0]}` : null;
   const remark = (row) => [
     ...results(row).map(({ cement, reason }) => line(cement, sentence(reason))),
-    line(noted(row), ownNotes(row, card)),
+    line(noted(row), ownNotes(row)),
   ];
   return html`<${AnswerTable} ...${{ answer, columns, filters, remark }} lead=${leadOf(answer)} />`;
 }

@@ -57,7 +57,7 @@ export const JOBS = [
         review,
         "Accept production",
         "Accept the production",
-        "Check the results, and print the acceptance report.",
+        "Check the results, and print the report. This needs no training.",
       ),
     ],
   },

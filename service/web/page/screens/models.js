@@ -29,8 +29,10 @@ export function Models() {
   const newest = jobs.find((job) => job.model_id)?.id;
   const { value: listing, error } = useLoaded(loadListing, [served.value, newest]);
   if (!listing || pending) return error && html`<p class="refusal">${sentence(error.message)}</p>`;
+  // A starter was never stored, and goes by its release.
+  const age = (model) => `${model.stored_at ?? "0"} ${model.card.libraries.groutwall}`;
   const newestFirst = listing.models.toSorted((a, b) =>
-    (b.stored_at ?? "").localeCompare(a.stored_at ?? ""),
+    age(b).localeCompare(age(a), "en", { numeric: true }),
   );
   const draw = (page) =>
     page.map((model) => html`<${Model} key=${model.id} model=${model} listing=${listing} />`);

@@ -24,7 +24,9 @@ export const review = {
   name: "review",
   task: "strength",
   action: "Review",
-  prompt: "Drop the register of test results, with a row for each specimen or set.",
+  prompt:
+    "Drop the register of test results, with a row for each specimen or set. The verdict rests " +
+    "on those results alone, so you need not train a model first.",
   file: { label: "The register of results", template: "register" },
   withoutSpecification: "Without one, only limits in the register itself are judged.",
   sections: () => [
@@ -71,6 +73,7 @@ function Answer({ answer, card }) {
     ...verdict.open_points.filter(({ code }) => code !== "row_in_error"),
     ...points.filter((one) => one.code !== "overdue" && !isAwaited(one)),
   ];
+  const drift = (kind) => answer.drift.filter((one) => one.kind === kind);
   // A row with several specimens gives several results, each with the row's error.
   const errors = [...new Set(answer.results.map(({ error }) => error).filter(Boolean))];
   return html` <div class="headline">
@@ -106,8 +109,9 @@ function Answer({ answer, card }) {
     <${Forecasts} answer=${answer} />
     <${Findings} heading="Still open" findings=${others} />
     <${Findings} heading="Void specimens" findings=${answer.void} />
-    <${Findings} heading="Drift" findings=${answer.drift} />
+    <${Findings} heading="Drift" findings=${drift("change")} />
     <${Findings} heading="Outliers" findings=${answer.outliers} />
+    <${Findings} heading="Against the model, which takes no part in the verdict" findings=${drift("off_model")} />
     <${Notes} notes=${answer.notes} card=${card} heading="Notes" />`;
 }
 

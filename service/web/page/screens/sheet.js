@@ -11,6 +11,7 @@ import { field, group } from "../forms/fields.js";
 import { readFile } from "../forms/files.js";
 import { answerFile, AnswerTable, ownNotes, Summary } from "../parts/answer-table.js";
 import { badge, domainTag } from "../parts/badges.js";
+import { Notes } from "../parts/notes.js";
 
 const AGE = "age_days";
 const NAMING = ["location", "reference", AGE]; // a verdict is read beside these
@@ -98,9 +99,13 @@ function Answer({ answer, card }) {
   const lead = answer.ownHeadings.filter((heading) => NAMING.includes(roleOf(heading, answer)));
   // Where no column is known to name a row, the first usually does.
   if (lead.every((heading) => roleOf(heading, answer) === AGE)) lead.unshift(answer.ownHeadings[0]);
-  const remark = (row) => ownNotes(row, card);
+  // What is said of every row is said once.
+  const notes = new Set(answer.rows.map(ownNotes));
+  const [shared] = notes.size === 1 && answer.rows.length > 1 ? notes : [];
+  const remark = (row) => !shared && ownNotes(row);
   return html`
     <${Summary} answer=${answer} noun="row" />
+    ${shared && html`<${Notes} notes=${[{ message: shared }]} label="Of every row" />`}
     <${AnswerTable} ...${{ answer, columns, filters, lead, remark }} />
   `;
 }
