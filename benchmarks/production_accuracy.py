@@ -42,7 +42,7 @@ def record(seed, levels):
     return trials, production, rows_of(nominal, levels[-1] * site.truth(nominal))
 
 
-def main(seeds=range(4000, 4020), new_batches=200):
+def main(seeds=range(7000, 7020), new_batches=200):
     header(
         "Plant", "Error in the latest level", "Within 6%", "Next batches covered", "Without dates"
     )
