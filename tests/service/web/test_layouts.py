@@ -136,11 +136,14 @@ def test_a_store_that_cannot_be_written_leaves_both_to_the_browser(site, visit, 
     expect(questions(tab)).to_contain_text("Qx")
 
 
-def test_a_cube_size_that_the_sheet_does_not_state_is_typed_at_its_question(visit):
+def test_a_cube_size_that_the_sheet_does_not_state_can_be_typed(visit):
     tab = visit("/#review")
-    tab.drop("loads.csv", b"Panel,Age (days),Load (kN)\nP1,28,45\n")
-    questions(tab).get_by_label("Cube side").fill("150")
-    tab.page.keyboard.press("Enter")
+    tab.drop("loads.csv", b"Panel,Age (days),Load (kN)\nP1,28,5\n")
+    expect(questions(tab)).to_contain_text("What size are the specimens?")
+    adder = tab.main.get_by_role("form", name="Add a value for every row")
+    adder.get_by_label("Field").select_option("side_mm")
+    adder.get_by_label("Value", exact=True).fill("50")  # 5 kN on 2,500 mm2 is 2 MPa
+    adder.get_by_role("button").click()
     expect(tab.answer.get_by_role("region", name="Acceptance")).to_contain_text("2.00")
 
 

@@ -87,7 +87,7 @@ export function FixedValues({ state }) {
         aria-label="Field"
         onChange=${({ target }) => choose({ source, role: target.value })}
       >
-        <option value="">Such as the cube side…</option>
+        <option value="">Choose a field…</option>
         ${fieldOptions(reading)}
       </select>
       ${
