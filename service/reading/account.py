@@ -73,7 +73,9 @@ def _columns(records: Records) -> list[str]:
         if spec.role in UNREAD or records.variable(spec.role) in OF_A_SIEVE_SHEET:
             continue
         if isinstance(spec, Fixed) and spec.title_cell:
-            said.append(f"Took {spec.role} as the title gives it: {listed([spec.value])}.")
+            unit = (spec.unit or records.variable(spec.role).unit) * spec.value[-1:].isdigit()
+            shown = listed([f"{spec.value} {unit if unit != '1' else ''}"])
+            said.append(f"Took {spec.role} as the title gives it: {shown}.")
         elif isinstance(spec, Fixed) and spec.source != "value":
             origin = "each tab's name" if spec.source == "tab" else "the title"
             said.append(f"Took {spec.role} from {origin}: {listed(column.cells.texts(), 3)}.")

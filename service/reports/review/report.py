@@ -32,7 +32,7 @@ _STATUSES = {
     "open": "open",
     "overdue": "overdue",
     "pending": "awaited",
-    "unsampled": "not sampled",
+    "unsampled": "no set yet",
     "passed": "passed",
 }
 

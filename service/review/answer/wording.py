@@ -32,7 +32,7 @@ _SUMMARIES: dict[Clause | OpenCode, tuple[str, str, str]] = {
     "late_test": ("batch|batches", "was|were", "tested late"),
     "void_set": ("set", "is|are", "wholly void"),
     "core_too_young": ("core", "was|were", "tested before the specified age"),
-    "location_unsampled": ("location", "has|have", "too few sets"),
+    "location_unsampled": ("location", "has|have", "too few sets so far"),
     "no_locations": ("", "", "Sets are required for each location, but no location is given"),
     "short_set": ("set", "is|are", "short of specimens"),
     "wide_range": ("set", "has|have", "specimens that differ by more than is allowed"),
@@ -124,6 +124,8 @@ def of_failure(failure: Failure, tests: Tests) -> str:
         what = f"the average of {tests.rule.moving_average_sets} sets to this one"
     elif one.group.basis == "core":
         what = "the core"
+    elif len(results) == 1 and not tests.measured.ages:
+        what = "the result"
     elif what == "one specimen" and results[0].specimen_id:
         what = f"specimen {results[0].specimen_id}"
     bounds = {result.bound for result in results} - {""}
@@ -140,7 +142,7 @@ def of_failure(failure: Failure, tests: Tests) -> str:
 def of_open_point(point: OpenPoint) -> str:
     code, batch, results, _, found, required = point
     if code == "location_unsampled" and not found:
-        return "no set of specimens was tested."
+        return "no set of specimens has been recorded."
     if code == "wide_range" and not isfinite(found or 0):
         return "a specimen is only a bound, so the set's range is not known."
     due = ""

@@ -31,7 +31,7 @@ def test_the_wall_shows_each_location_what_is_overdue_and_each_forecast(site, vi
     tab.specify(MINIMUM)
     tab.drop("register.csv", REGISTER)
     tiles = region(tab, "The wall").get_by_role("button")
-    words = ["Passed", "Failed", "Passed", "Overdue", "Not sampled", "Awaited", "Awaited"]
+    words = ["Passed", "Failed", "Passed", "Overdue", "No set yet", "Awaited", "Awaited"]
     expect(tiles).to_have_text([f"P{n} {said}" for n, said in enumerate(words, start=1)])
     expect(region(tab, "Overdue").get_by_role("listitem")).to_have_text([re.compile("P4")])
     tiles.nth(1).click()

@@ -53,7 +53,6 @@ export function specificationSections(values) {
       text("Project", ["heading", "project"]),
       text("Client", ["heading", "client"]),
       text("Contractor", ["heading", "contractor"]),
-      text("Report number", ["heading", "report_number"]),
     ]),
   ];
 }

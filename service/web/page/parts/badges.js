@@ -20,7 +20,7 @@ const MEANINGS = {
   beyond_limit: ["unsure", "Beyond limit"],
   open: ["unsure", "Open"],
   overdue: ["unsure", "Overdue"],
-  unsampled: ["unsure", "Not sampled"],
+  unsampled: ["unsure", "No set yet"],
   pending: ["none", "Awaited"],
   at_risk: ["broken", "At risk"],
   error: ["broken", "Error"],

@@ -39,7 +39,7 @@ export const review = {
         text("report_number", "Report number"),
       ],
       {
-        hint: "All optional. What is overdue is judged on that day, or else on the latest test's.",
+        hint: "All optional. Without a day, what is overdue is judged as of the latest test.",
       },
     ),
   ],
