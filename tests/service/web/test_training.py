@@ -180,15 +180,13 @@ def test_a_trial_sheet_comes_back_with_no_question_on_the_columns_of_estimates(v
     expect(records).not_to_contain_text("Compressive strength")  # an estimate is no result
 
 
-def test_training_is_offered_only_once_every_row_can_be_read(site, visit):
-    tab = visit("/#train-grouting", url=site)
+def test_training_is_offered_only_once_every_row_can_be_read(visit):
+    tab = visit("/#train-grouting")
     header = INJECTION_HEADER.replace("groutable", "Xq")
     tab.drop("trials.csv", f"{header}\n0.3,0.38,40,25,50,1,high,yes".encode())
     tab.field("What “Xq").select_option(label="Groutable")
     expect(tab.main).to_contain_text("Row 2, “pressure_kpa”")
     expect(tab.main.get_by_role("button", name="Train on")).to_have_count(0)
-    tab.press("Save this layout")
-    tab.wait_for("The layout is saved for the site")
     tab.drop("trials.csv", f"{header}\n0.3,0.38,40,25,50,1,200,yes".encode())
     expect(tab.main.get_by_role("button", name="Train on 1 row")).to_be_visible()
 

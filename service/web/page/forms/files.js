@@ -2,12 +2,15 @@
 //
 // `state.file` holds the browser's `source`; a `layout` to send with it, if any; what the user has
 // `said` on top of that, as options of the API; the file as it was `before` the last change; and a
-// `version` that changes with any of these. `state.reading` holds the service's inspection.
+// `version` that changes with any of these. Answers are `recalled` if they were given for an earlier
+// file, and are sought once `forName` of each set of headings. `state.reading` holds the service's
+// inspection.
 
 import { batch } from "@preact/signals";
 import { ask, Refusal } from "../core/api.js";
 import { go, route } from "../core/session.js";
 import { keptFor } from "../layout/kept.js";
+import { earlierAnswers, rememberAnswers } from "../layout/unsaved.js";
 import { formState } from "./state.js";
 
 const MAX_MIB = 64; // the service's limit, which it enforces by closing the connection
@@ -21,7 +24,8 @@ export function take(state, [source, ...others], said = []) {
   if (!source) return;
   state.reading.value = null;
   const several = others.length > 0;
-  revise(state, { source, several, said, layout: null, before: null, firstName: undefined });
+  const unread = { firstName: undefined, forName: null, recalled: false };
+  revise(state, { source, several, said, layout: null, before: null, ...unread });
 }
 
 export function revise(state, changes) {
@@ -63,6 +67,19 @@ function queryOf(said, own = {}) {
   return query;
 }
 
+/** The `file` with any earlier answers that fit it, as one change to undo, and its `reading`. */
+async function withEarlierAnswers(file, reading, purpose, inspect) {
+  const { name, ...answers } = earlierAnswers(reading, file, purpose) ?? {};
+  if (!name) return null;
+  const again = await inspect(answers.layout, answers.said).catch((error) => {
+    if (error.status !== 422) throw error;
+  });
+  const isNoWorse = again && (again.ok || again.questions.length > 0 || !reading.ok);
+  if (!isNoWorse || again.layout_name !== name) return null;
+  const recalled = { ...file, ...answers, forName: name, recalled: true, before: file };
+  return { file: recalled, reading: again };
+}
+
 /**
  * The file's `name`, the `body` and the `query` that read it as the user said, and the service's
  * `reading`, which is also kept in `state`. It is refused if it cannot be read, and a file for the
@@ -72,9 +89,8 @@ export async function readFile(state, { task, purpose, elsewhere, query: own, si
   const screen = route.peek();
   let file = state.file.peek();
   const bytes = await bytesOf(file);
-  const query = queryOf(file.said, own);
-  async function inspect(layout) {
-    const options = { query: { ...query, purpose }, signal };
+  async function inspect(layout, said = file.said) {
+    const options = { query: { ...queryOf(said, own), purpose }, signal };
     const found = await ask(`tables/${task}/inspect`, withLayout(bytes, layout), options);
     if (state.file.peek().version === file.version) return found;
     throw new DOMException("The file was replaced.", "AbortError");
@@ -88,6 +104,16 @@ export async function readFile(state, { task, purpose, elsewhere, query: own, si
     if (again?.layout) reading = again;
     file = state.file.value = { ...file, firstName, layout: again?.layout ? kept : file.layout };
   }
+  let earlier;
+  if (reading.layout && reading.layout_name !== file.forName) {
+    file = { ...file, forName: reading.layout_name };
+    earlier = await withEarlierAnswers(file, reading, purpose, inspect);
+    if (earlier) ({ file, reading } = earlier);
+    state.file.value = file;
+  }
+  const isChanged = state.reading.peek() && state.reading.peek().version !== file.version;
+  if (reading.layout && isChanged && !earlier) rememberAnswers(reading, file, purpose);
+  const query = queryOf(file.said, own);
   // A change that stops the reading before its layout leaves the sheet in view, to take it back.
   const last = !reading.layout && file.before && state.reading.peek();
   const ofTheForm = (own?.set ?? []).map((setting) => setting.split("=")[0]);

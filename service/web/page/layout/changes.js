@@ -29,12 +29,12 @@ export function undo(state) {
 export function say(state, answer) {
   const others = state.file.peek().said.filter((one) => subjectOf(one) !== subjectOf(answer));
   if (isOfFrame(answer)) {
-    change(state, { layout: null, said: [...others.filter(isOfFrame), answer] });
+    change(state, { layout: null, said: [...others.filter(isOfFrame), answer], recalled: false });
   } else change(state, { said: [...others, answer] });
 }
 
 export function replaceLayout(state, layout) {
-  change(state, { layout, said: [] });
+  change(state, { layout, said: [], recalled: false });
 }
 
 /** `part` with `revised(column)` for each of its columns, and those of its tab of mixes. */

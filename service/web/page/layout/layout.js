@@ -15,6 +15,7 @@ import { replaceLayout, undo } from "./changes.js";
 import { Grid } from "./grid.js";
 import { forgetLayout, isKeptHere, layoutToKeep, ownPart, saveLayout } from "./kept.js";
 import { Questions } from "./questions.js";
+import { forgetAnswers } from "./unsaved.js";
 import { FixedValues, fixedWords, Form, Rules } from "./whole-sheet.js";
 import { fieldOf } from "./wording.js";
 
@@ -54,6 +55,7 @@ function Save({ state, primary }) {
   const [reading, file] = [state.reading.value, state.file.value];
   async function run() {
     const stored = (await saveLayout(reading, file)) && reading.layout_sha256;
+    forgetAnswers(reading, file);
     state.file.value = { ...state.file.peek(), stored };
   }
   const waiting = reading.version !== file.version || Boolean(homeOf(state));
@@ -69,7 +71,10 @@ function Save({ state, primary }) {
 function Changed({ state, onDone }) {
   const { ok, questions } = state.reading.value;
   const home = homeOf(state);
+  const { recalled, before } = state.file.value;
+  const undoing = recalled && !before.recalled ? "Forget those answers" : "Undo the last change";
   return html`<div class="changed actions">
+    ${recalled && !home && html`<p>Your earlier answers for these headings were used again.</p>`}
     ${
       ok &&
       !questions.length &&
@@ -83,7 +88,7 @@ function Changed({ state, onDone }) {
     }
     <${Save} state=${state} primary />
     ${onDone && html`<button type="button" onClick=${onDone}>Go to the answer</button>`}
-    <button type="button" class="link" onClick=${() => undo(state)}>Undo the last change</button>
+    <button type="button" class="link" onClick=${() => undo(state)}>${undoing}</button>
   </div>`;
 }
 
@@ -111,6 +116,7 @@ function Sheet({ state, open }) {
   const tabs = Object.fromEntries(grids.map((one) => [one.tab, one.tab]));
   function forget() {
     forgetLayout(reading.layout_name);
+    forgetAnswers(reading, file);
     take(state, [file.source]);
   }
   return html`<${Folded} summary=${summaryOf(state)} reason=${open || questions.length > 0}>
