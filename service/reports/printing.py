@@ -27,12 +27,17 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "figure": _figure}
+    environment.filters |= {"counted": counted, "figure": _figure, "css_text": _css_text}
     return environment
 
 
 def render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(**values).encode()
+
+
+def _css_text(text: str) -> str:
+    """For the inside of a CSS string. Every character is escaped, so that none can end it."""
+    return "".join(f"\\{ord(character):06x}" for character in text)
 
 
 def _figure(value: float | None, *limits: float | None) -> str:

@@ -1,6 +1,7 @@
 """The acceptance report, as one printable page."""
 
 import re
+from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any
 
@@ -19,6 +20,7 @@ from service.review.grouping import grouped
 # Beyond these a report is no longer one to print. It says what it leaves to the workbook.
 _MOST_LINES, _MOST_SETS, _MOST_CHARTS = 100, 400, 8
 _FEWEST_POINTS, _MOST_FORECASTS = 3, 100  # in one chart
+_LONGEST_IN_FOOTER = 80  # characters; two such parts fill the two lines that the margin holds
 # The notes that bear on what the report says. The others advise whoever runs the software.
 _NOTES_FOR_A_CLIENT = (
     "lines_judged_alone", "reference_not_a_batch", "undated_rows",
@@ -51,6 +53,7 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
         title=title,
         findings=findings,
         heading=summary.heading(reviewed),
+        footer=_footer(title, findings["specification"]["heading"]),
         is_simulated=reviewed.is_simulated,
         replacements=summary.replacements(reviewed),
         decisive=[failure for failure in failures if failure["decisive"]],
@@ -73,6 +76,17 @@ def html(reviewed: ReviewedRun, title: str, file_name: str) -> bytes:
         words=summary,
         most_lines=_MOST_LINES,
         most_sets=_MOST_SETS,
+    )
+
+
+def _footer(title: str, heading: Mapping[str, str]) -> str:
+    """So that a loose page can be traced to its report."""
+    number = heading.get("report_number")
+    parts = (heading.get("project") or title, number and f"Report {number}")
+    return " · ".join(
+        part if len(part) <= _LONGEST_IN_FOOTER else f"{part[:_LONGEST_IN_FOOTER]}…"
+        for part in parts
+        if part
     )
 
 

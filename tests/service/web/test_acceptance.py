@@ -86,6 +86,19 @@ def test_a_bad_cell_of_a_wide_register_is_named_once_by_its_heading(visit):
     expect(unread).to_have_text([re.compile(r"ow 3\b.*28d B \(MPa\)")])
 
 
+def test_the_notes_and_the_report_name_no_field_but_keep_the_users_headings(site, visit):
+    tab = visit("/#review", url=site)
+    tab.specify(MINIMUM)
+    tab.drop(
+        "loads.csv", b"Cube size: 150 mm\nPanel,date_cast,Age,Load (kN)\nP1,2026-03-02,28,25.9"
+    )
+    notes = tab.answer.get_by_role("list", name="Notes")
+    tab.press("Open the report")
+    for shown in (notes, tab.page.frame_locator("iframe").locator("body")):
+        expect(shown).to_contain_text(re.compile('"date_cast" as [a-z ]*date.*Took cube side'))
+        expect(shown).not_to_contain_text(re.compile(r"cast_date|side_mm|_mpa|1\.15111|[Tt]rain"))
+
+
 def test_an_impossible_date_is_an_error_at_its_field(visit):
     tab = visit("/#review", locale="en-US")
     tab.drop("register.csv", REGISTER)
@@ -108,7 +121,8 @@ def test_the_browsers_own_print_gives_the_whole_report(site, visit, examples, pr
         return subprocess.run(command, capture_output=True, check=True).stdout.decode().split("\f")
 
     tab = visit("/#review", url=site)
-    tab.specify(MINIMUM | {"Project": "Saddle dam"})
+    project = 'Süd "dam" \\ </style> & }'  # users' text stays text, in the style sheet too
+    tab.specify(MINIMUM | {"Project": project})
     tab.type({"Report number": "QC-017"})
     tab.drop("register.csv", (examples / "register.csv").read_bytes())
     tab.press("Open the report")
@@ -116,8 +130,8 @@ def test_the_browsers_own_print_gives_the_whole_report(site, visit, examples, pr
     *printed, _ = pages(tab.page)
     assert len(printed) > 2
     assert all(f"Page {n} of {len(printed)}" in page for n, page in enumerate(printed, start=1))
-    for words in ("Saddle dam", "QC-017", "Not accepted"):
-        assert words in printed[0]
+    assert all(f"{project} · Report QC-017" in page for page in printed)
+    assert "Not accepted" in printed[0]
     assert "panel 32" in printed[-1]
 
     alone = tab.page.context.new_page()

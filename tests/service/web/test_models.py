@@ -187,3 +187,17 @@ def test_a_result_that_was_set_aside_is_named_above_activate(site, visit, sheet)
     assert named.bounding_box()["y"] < button.bounding_box()["y"]
     button.click()
     expect(tab.dialog).to_contain_text("set aside")
+
+
+def test_a_model_of_three_mixes_is_asked_about_on_train_and_the_focus_is_kept(site, visit, sheet):
+    tab = visit("/#train", url=site)
+    tab.drop("three.csv", sheet("trial_mixes.csv", 0, 9).encode())
+    tab.press("Train on")
+    expect(tab.main.get_by_role("heading", name=STORED)).to_be_focused()
+    tab.press("Try it in this tab")
+    expect(tab.main.get_by_role("heading", name="in this tab only")).to_be_focused()
+    tab.press(ACTIVATE)
+    expect(tab.dialog).to_contain_text("only 3 mixes")
+    tab.press("Cancel")
+    expect(tab.main.get_by_role("button", name=ACTIVATE)).to_be_focused()
+    assert open_store(None).activations() == []

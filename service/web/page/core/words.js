@@ -1,4 +1,5 @@
-// The words of the forms. The service's own sentences are shown as they are, and never rewritten.
+// The words of the forms. The service's own sentences are shown as they are, but for the names
+// of fields in its remarks on how a file was read.
 
 import { declared } from "./catalogue.js";
 
@@ -24,6 +25,18 @@ export function variableOf(name, card) {
 /** Without its capital, unless it starts with an abbreviation such as SPT. */
 export function midSentence(text) {
   return text.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase());
+}
+
+// A heading of the user's own, in quotes, or else a field's name.
+const QUOTED_OR_FIELD = /"[^"]*"|\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b/g;
+
+/** A remark on a `reading`, with each of its fields called by its label. */
+export function inPlainWords(remark, { fields }) {
+  return remark.replace(QUOTED_OR_FIELD, (found, at) => {
+    const field = fields.find(({ name }) => name === found);
+    if (!field) return found;
+    return at ? midSentence(shortLabel(field)) : shortLabel(field);
+  });
 }
 
 export function shortened(text, longest) {

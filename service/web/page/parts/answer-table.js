@@ -5,7 +5,7 @@ import { ask, post } from "../core/api.js";
 import { declared } from "../core/catalogue.js";
 import { html } from "../core/html.js";
 import { count } from "../core/numbers.js";
-import { described, rowFault, sentence, shortened } from "../core/words.js";
+import { described, inPlainWords, rowFault, sentence, shortened } from "../core/words.js";
 import { Choice } from "../forms/controls.js";
 import { stem } from "../forms/files.js";
 import { Downloads } from "./action.js";
@@ -48,7 +48,7 @@ export async function answerFile(route, { name, body, query, reading }, signal) 
     fileColumns: reading.columns,
     isAgs: reading.kind === "ags",
     added: table.headings.slice(table.input_columns),
-    remarks: table.remarks,
+    remarks: table.remarks.map((remark) => inPlainWords(remark, reading)),
     investigation: table.investigation,
     download: (format) => post(route, body, { query: { ...query, format } }),
   };

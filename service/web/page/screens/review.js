@@ -3,7 +3,7 @@
 import { ask, post } from "../core/api.js";
 import { html } from "../core/html.js";
 import { figure } from "../core/numbers.js";
-import { sentence } from "../core/words.js";
+import { inPlainWords, sentence } from "../core/words.js";
 import { Named } from "../forms/controls.js";
 import { field, group } from "../forms/fields.js";
 import { readFile, stem } from "../forms/files.js";
@@ -47,8 +47,14 @@ export const review = {
     const options = { task: "strength", purpose: "review", query: { model: card.id }, signal };
     const file = await readFile(state, options);
     const query = { ...file.query, ...request, spec, name: file.name };
+    const answer = await ask(ROUTE, file.body, { query, signal });
+    const plain = (note) =>
+      note.code === "how_read"
+        ? { ...note, message: inPlainWords(note.message, file.reading) }
+        : note;
     return {
-      ...(await ask(ROUTE, file.body, { query, signal })),
+      ...answer,
+      notes: answer.notes.map(plain),
       name: `${stem(file.name)}-acceptance`,
       as: (format) => post(ROUTE, file.body, { query: { ...query, format } }),
     };

@@ -9,7 +9,7 @@ import { html } from "../core/html.js";
 import { activeCard, served } from "../core/models.js";
 import { count } from "../core/numbers.js";
 import { inExample } from "../core/session.js";
-import { rowFault, sentence } from "../core/words.js";
+import { inPlainWords, rowFault, sentence } from "../core/words.js";
 import { readFile } from "../forms/files.js";
 import { formState } from "../forms/state.js";
 import { SheetLayout } from "../layout/layout.js";
@@ -166,12 +166,13 @@ function Confirm({ tool, state, listing, mustWait }) {
     ${reading && html`<${Reading} reading=${reading} state=${state} />`}`;
 }
 
-function Reading({ reading: { errors, rows_in_error: faulty, remarks }, state }) {
+function Reading({ reading, state }) {
+  const { errors, rows_in_error: faulty, remarks } = reading;
   const faults = [
     `${count(faulty, "row")} cannot be read. Correct the file, and drop it here again.`,
     ...errors.slice(0, LISTED_FAULTS).map(rowFault),
   ];
   return html` ${faulty > 0 && html`<p class="refusal">${faults.join("\n")}</p>`}
-    <${Notes} notes=${remarks.map((message) => ({ message }))} />
+    <${Notes} notes=${remarks.map((remark) => ({ message: inPlainWords(remark, reading) }))} />
     <${SheetLayout} state=${state} open />`;
 }
