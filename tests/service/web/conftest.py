@@ -153,16 +153,34 @@ def examples():
     return Path(__file__).resolve().parents[3] / "examples"
 
 
+_SERVING = []  # the applications that are running
+
+
+@pytest.fixture
+def groutwall(groutwall):
+    """A service takes up to a second to follow its store, and a page may open sooner."""
+
+    def run(*arguments):
+        done = groutwall(*arguments)
+        for app in _SERVING:
+            app.state.groutwall.follow_store()
+        return done
+
+    return run
+
+
 @contextmanager
 def serving(store):
     """The service in a thread, which starts in a fraction of the time that a process takes."""
-    server = uvicorn.Server(uvicorn.Config(create_app(store), log_config=None, ws="none"))
+    _SERVING.append(app := create_app(store))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
+            _SERVING.remove(app)
             server.should_exit = True
             thread.join()
 
