@@ -19,6 +19,7 @@ _OF_A_HEADING = MEASURE_TAGS | {
 _UNITS = ("mm", "um", "cm", "in", "inch", "inches", "micron", "microns", "мм", "мкм", "phi", "φ")
 _SAMPLE_LETTER = re.compile(r"[A-CE-Z](?![^\W\d]|\.\w)")  # as in "A % passing"; D is a diameter
 # "2-0.5 mm" heads a size fraction: what passed the coarser sieve and stayed on the finer.
+# What "passes" such a range could be meant of either sieve, so that names no size.
 _FRACTION = re.compile(r"\d ?(?:mm|мм)? ?[-\u2013\u2014~\uff5e] ?\d+(?![\d/])")
 
 
@@ -86,7 +87,8 @@ def meaning_of(heading: str, vocabulary: Vocabulary) -> Meaning | None:
     if "pan" in tags:
         return Meaning(READING.name, sieve="pan", tags=tags)
     unit = sieve_unit(rest, vocabulary)
-    if len(sizes) == 2 and _FRACTION.search(heading) and sizes[0].unit in ("", sizes[1].unit):
+    is_a_range = len(sizes) == 2 and sizes[0].unit in ("", sizes[1].unit)
+    if is_a_range and _FRACTION.search(heading) and "passing" not in tags:
         finer = sieves.Size(min(size.number for size in sizes), sizes[1].unit)
         return Meaning(READING.name, unit, sieve=_written(finer), tags=tags | {"retained", "each"})
     if sizes:

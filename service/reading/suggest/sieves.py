@@ -151,10 +151,21 @@ def _settle_other_rows(draft: Draft) -> None:
             elif is_total(text, draft.brief.vocabulary):
                 draft.add_terms({text: "total"})
             elif found.sieve and np.isnan(sieves.size_mm(text, "mm")):
-                draft.add_terms({text: found.sieve})
+                if "each" not in found.tags or _take_as_fractions(draft):
+                    draft.add_terms({text: found.sieve})
             elif found.role not in (OPEN, READING.name) and not is_figure(text):
                 rules.append(LeaveOut(text=text, heading=column.heading.text))
     add_rules(rules, draft)
+
+
+def _take_as_fractions(draft: Draft) -> bool:
+    """Beside "2-0.5 mm", readings are what each sieve retained. False if a heading denies it."""
+    readings, tags = draft.of(READING.name), {"retained", "each"}
+    if not all(Measure.of(one.meaning.tags).agrees_with(Measure.of(tags)) for one in readings):
+        return False
+    for one in readings:
+        one.become(READING.name, tags=one.meaning.tags | tags)
+    return True
 
 
 def _settle_samples_across(draft: Draft) -> None:

@@ -91,6 +91,24 @@ def test_size_fractions_are_what_stayed_on_the_finer_sieve(inspect):
     assert (first["reference"], first["sieve_curve"]) == ("S-2", [[2, 90], [0.5, 40], [0.1, 5]])
 
 
+def test_size_fractions_may_run_down_the_sheet(inspect):
+    (found,) = records(inspect("Size (mm),%\n5-2,10\n2-0.5,50\n0.5-0.1,35\n<0.1,5\n"))
+    assert found["sieve_curve"] == [[2, 90], [0.5, 40], [0.1, 5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Size (mm),Passing (%)\n5-2,80\n2-0.5,50\n0.5-0.1,9\n",
+        "Size (mm),%\n5-2,80\n2-0.5,50\n0.5-0.1,9\n",
+        "Sample,Passing 5-2 mm,Passing 2-0.5 mm,Passing 0.5-0.1 mm\nA,80,50,9\n",
+    ],
+)
+def test_a_share_that_passes_a_range_of_sizes_is_given_to_neither_sieve(inspect, text):
+    found = inspect(text)
+    assert not found["ok"] or found["rows_in_error"] == len(found["records"]) == 1
+
+
 def test_a_header_reaches_as_far_down_as_its_merged_cells(inspect):
     rows = [["Batch", "28-day strength (MPa)", None], [None, "North", "South"], ["B1", 3.0, 3.2]]
     found = inspect(workbook(rows, ["A1:A2", "B1:C1"]), "strength", purpose="review")
