@@ -9,8 +9,9 @@ from service.commands.questions import tell_questions
 from service.commands.terminal import deliver, refuse_overwrite, say
 from service.core.errors import InputError
 from service.reading import saved
-from service.reading.inspection import Inspection, inspect, likeliest_task
+from service.reading.inspection import Inspection, inspect
 from service.reading.layout import Layout
+from service.reading.opening import likeliest_task
 from service.reading.options import Purpose
 from service.reading.questions import Answer, Question
 from service.reading.sheet import read_file
@@ -72,8 +73,8 @@ def _tell(found: Inspection) -> None:
         say(remark)
     for record in found["records"][:_RECORDS_SHOWN]:
         say(f"{record['place']}: " + ", ".join(f"{k}={v}" for k, v in record["fields"].items()))
+    is_across = (found["layout"] or {}).get("records") == "across"
     for fault in found["errors"][:_ERRORS_SHOWN]:
-        is_across = (found["layout"] or {}).get("records") == "across"
         place = place_of(fault["row"], fault["tab"], is_across)
         parts = f"Error in {place}", fault["heading"], fault["message"]
         say(": ".join(filter(None, parts)))

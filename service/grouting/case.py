@@ -1,6 +1,6 @@
 """A soil and a grout: their fields, and the checks that they can be real."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import combinations
 from typing import Annotated, Any
 
@@ -11,7 +11,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from service.core.arrays import Floats, stripped
 from service.core.limits import MAX_SIEVE_POINTS
 from service.core.rows import Layout, Points, Rows
-from service.core.schema import Columns, Text, columns_of, schema_of
+from service.core.schema import Columns, Text, schema_of
 from service.grouting import grading
 from service.grouting.catalogue import PASSING, REQUESTED, SIEVE_SIZE, SIZE_RATIO
 
@@ -91,10 +91,6 @@ def missing(given: Collection[str]) -> list[str]:
 def size_ratio(soil_mm: Floats, grout_um: Floats) -> Floats:
     """Rounded far below any measurement, so a ratio that is 25 in decimal is exactly 25."""
     return (1000 * soil_mm / grout_um).round(9)
-
-
-def collect(cases: Sequence[Case]) -> Rows:
-    return from_columns(columns_of(cases), len(cases))
 
 
 def from_columns(columns: Columns, size: int) -> Rows:

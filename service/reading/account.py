@@ -65,6 +65,13 @@ def read_as(column: Column, records: Records) -> str:
     return column.role + age + f" (from {column.unit})" * is_converted
 
 
+def _with_unit(fixed: Fixed, records: Records) -> str:
+    """A value such as "100 mm" brings its own unit, and a ratio has none."""
+    unit = fixed.unit or records.variable(fixed.role).unit
+    needs_unit = fixed.value[-1:].isdigit() and unit != "1"
+    return listed([f"{fixed.value} {unit}" if needs_unit else fixed.value])
+
+
 def _columns(records: Records) -> list[str]:
     """For the columns whose headings do not say what they were read as, and the fixed values."""
     headings, said = defaultdict(list), []
@@ -73,9 +80,7 @@ def _columns(records: Records) -> list[str]:
         if spec.role in UNREAD or records.variable(spec.role) in OF_A_SIEVE_SHEET:
             continue
         if isinstance(spec, Fixed) and spec.title_cell:
-            unit = (spec.unit or records.variable(spec.role).unit) * spec.value[-1:].isdigit()
-            shown = listed([f"{spec.value} {unit if unit != '1' else ''}"])
-            said.append(f"Took {spec.role} as the title gives it: {shown}.")
+            said.append(f"Took {spec.role} as the title gives it: {_with_unit(spec, records)}.")
         elif isinstance(spec, Fixed) and spec.source != "value":
             origin = "each tab's name" if spec.source == "tab" else "the title"
             said.append(f"Took {spec.role} from {origin}: {listed(column.cells.texts(), 3)}.")

@@ -1,7 +1,6 @@
 """How a file would be read, in a form that a page can show and let the user correct."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal
 
@@ -18,9 +17,8 @@ from service.reading.apply import rows as row_rules
 from service.reading.apply.records import Records, Tab, apply
 from service.reading.apply.units import usual_units
 from service.reading.layout import UNREAD
-from service.reading.options import ReadOptions
 from service.reading.questions import Question, QuestionsError
-from service.reading.roles import READING, is_concrete
+from service.reading.roles import READING
 from service.reading.sheet import Sheet, sheet_of
 from service.reading.sources.grid import text_of
 from service.reading.sources.pages import Page
@@ -179,26 +177,11 @@ def inspect(data: bytes, brief: Brief, tasks: Mapping[str, Task]) -> Inspection:
         raise
     except InputError as error:
         questions = error.questions if isinstance(error, QuestionsError) else questions
-        report["error"], report["task"] = str(error), likeliest_task(data, tasks, brief.task)
+        report["error"] = str(error)
+        report["task"] = opening.likeliest_task(data, tasks, brief.task)
     report["questions"] = list(map(as_json, questions))
     report["missing"] = [str(q.fields["role"]) for q in questions if q.code == "column_missing"]
     return report
-
-
-def likeliest_task(data: bytes, tasks: Mapping[str, Task], first: Task | None = None) -> str | None:
-    """The one for which the file gives the most fields, other than labels."""
-    if opening.kind_of(data) == "ags":
-        return next(name for name, task in tasks.items() if not is_concrete(task))
-    counts = {}
-    for task in sorted(tasks.values(), key=lambda task: task is not first):
-        with suppress(InputError):
-            found = opening.open_file(data, brief := Brief(task, "predict", ReadOptions()))
-            if isinstance(found, Table):
-                return task.name
-            roles = found.layout.roles()
-            counts[task.name] = sum(brief.variable(role).role != "label" for role in roles)
-    best = max(counts, key=counts.__getitem__, default=None)
-    return best if best and counts[best] else None
 
 
 def as_json(question: Question) -> OpenQuestion:

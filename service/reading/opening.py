@@ -2,14 +2,19 @@
 a layout suggested for it.
 """
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from service.core.errors import InputError
 from service.grouting.case import GRADING
+from service.models.task import Task
 from service.reading.apply.records import ReadColumn, Records, add_fixed
 from service.reading.grading import ags, ags_groups
 from service.reading.layout import LABEL, Column, Fixed, Layout
+from service.reading.options import ReadOptions
 from service.reading.questions import QuestionsError
+from service.reading.roles import is_concrete
 from service.reading.sources import pages
 from service.reading.sources.grid import HEADER_SEARCH_ROWS, Cell
 from service.reading.sources.pages import Page
@@ -44,6 +49,22 @@ def open_file(data: bytes, brief: Brief) -> Suggestion | Table:
     if brief.is_concrete:
         raise InputError("an AGS file gives grading curves, for groutability only")
     return ags.read(groups)
+
+
+def likeliest_task(data: bytes, tasks: Mapping[str, Task], first: Task | None = None) -> str | None:
+    """The one for which the file gives the most fields, other than labels."""
+    if kind_of(data) == "ags":
+        return next(name for name, task in tasks.items() if not is_concrete(task))
+    counts = {}
+    for task in sorted(tasks.values(), key=lambda task: task is not first):
+        with suppress(InputError):
+            found = open_file(data, brief := Brief(task, "predict", ReadOptions()))
+            if isinstance(found, Table):
+                return task.name
+            roles = found.layout.roles()
+            counts[task.name] = sum(brief.variable(role).role != "label" for role in roles)
+    best = max(counts, key=counts.__getitem__, default=None)
+    return best if best and counts[best] else None
 
 
 def _rows(page: Page, most: int | None = None) -> list[list[Cell]]:

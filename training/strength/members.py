@@ -22,7 +22,8 @@ from training.strength.surface import KernelUnits, Surface, TanhUnits
 # least value for tests that have next to no noise. The decay, not the size, limits what is learnt.
 _HIDDEN, _EPOCHS, _LEAST_DECAY, _WEIGHT_VARIANCE = 6, 12, 0.2, 0.3
 # The SVR's tube follows the noise, as in Cherkassky and Ma (2004), and C goes inversely with it.
-_TUBE_SHARE, _GAMMA = 0.3, 0.3
+_TUBE_SHARE = 0.3
+_GAMMA = 0.3  # of its Gaussian kernel; on the measured programmes, this erred less than a rougher 1
 _THINNING = (1e-3, 128)  # see `KernelUnits.thinned`
 _LEAST_NOISE = 0.05  # as a share of what is to be learnt; with less, the SVR is slow
 

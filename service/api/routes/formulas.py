@@ -15,6 +15,7 @@ from service.core.units import unit_of
 from service.grouting import case
 from service.grouting.criteria import CRITERIA
 from service.grouting.criteria_results import CriterionResult, findings
+from service.grouting.task import GROUTABILITY
 
 router = APIRouter(prefix="/empirical-formulas", tags=["formulas"], route_class=DirectRoute)
 
@@ -75,6 +76,6 @@ async def describe_formulas() -> Descriptions:
 
 @np.errstate(all="ignore")  # a row that overflows has a problem, and its findings are dropped
 def _apply(cases: Sequence[case.Case]) -> list[Any]:
-    rows = case.collect(cases)
+    rows = GROUTABILITY.collect(cases)
     case.check_given(rows)
     return or_errors(findings(rows), rows)

@@ -157,10 +157,13 @@ def _find_headers(tables: Tables, brief: Brief) -> None:
 
 def _without_explanations(new: list[Block], known: list[Block], brief: Brief) -> list[Block]:
     """A tab that explains the columns names fields too, but is another kind, with no number."""
-    if len(new) + len(known) < 2:
+    kinds = [_kind(block, brief) for block in new]
+    of_tables = {_kind(block, brief) for block in known}
+    if len(of_tables.union(kinds)) < 2:
         return new
-    kinds = {_kind(block, brief) for block in (*known, *filter(_has_a_number, new))}
-    return [block for block in new if not kinds or _kind(block, brief) in kinds]
+    pairs = list(zip(new, kinds, strict=True))
+    of_tables |= {kind for block, kind in pairs if _has_a_number(block)}
+    return [block for block, kind in pairs if not of_tables or kind in of_tables]
 
 
 def _has_a_number(block: Block) -> bool:

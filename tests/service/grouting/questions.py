@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from service.core.rows import Rows
 from service.grouting import case, criteria
+from service.grouting.task import GROUTABILITY
 
 EXAMPLE = {
     "soil_d10_mm": 0.35, "soil_d15_mm": 0.42, "passing_0_6mm_pct": 30, "relative_density_pct": 40,
@@ -32,7 +33,7 @@ def ask(model, extrapolate=False, **changes):
 def ask_with_curve(model, curve, **changes):
     points = [{"size_mm": size, "passing_pct": passing} for size, passing in curve]
     fields = {name: value for name, value in EXAMPLE.items() if name not in case.GRADING}
-    rows = case.collect([case.Case(**fields | changes, sieve_curve=points)])
+    rows = GROUTABILITY.collect([case.Case(**fields | changes, sieve_curve=points)])
     model.check(rows)
     return {name: column[0] for name, column in model.answer(rows, False).columns.items()}
 

@@ -1,13 +1,13 @@
 import pytest
 
 from service.api.examples import GROUTABILITY
-from service.grouting import case
+from service.grouting import case, task
 
 INJECTION = {name: value for name, value in GROUTABILITY.items() if name not in case.GRADING}
 
 
 def problems(**fields):
-    rows = case.collect([case.Case(**fields)])
+    rows = task.GROUTABILITY.collect([case.Case(**fields)])
     case.check(rows)
     return [problem.loc for problem in rows.problems.get(0, [])]
 

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from service.api.examples import GROUTABILITY
-from service.grouting import case
+from service.grouting import case, task
 from service.grouting.criteria_results import findings
 
 
 def apply(**fields):
-    batch = case.collect([case.Case(**fields)])
+    batch = task.GROUTABILITY.collect([case.Case(**fields)])
     case.check_given(batch)
     assert not batch.problems
     return findings(batch)[0]
